@@ -1,0 +1,1 @@
+"""The closed forms of PRML, in NumPy and SciPy. Nothing here knows of PyMC."""

@@ -1,0 +1,1 @@
+"""Learning α and β by maximising the evidence."""

@@ -1,0 +1,1 @@
+"""Check Bayesian maths against NUTS."""

@@ -1,0 +1,1 @@
+"""Claims set against witnesses, and the diagnosis of mistakes."""

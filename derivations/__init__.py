@@ -1,0 +1,1 @@
+"""From LaTeX to typed expression trees to values."""

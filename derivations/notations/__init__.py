@@ -1,0 +1,1 @@
+"""What the symbols mean, one module for each kind of model."""

@@ -1,0 +1,1 @@
+"""What is asked: frozen model inputs, bases, kernels, tables and probe problems."""

@@ -1,0 +1,1 @@
+"""A result as terminal text, HTML, PDF and figures. No statistic is computed here."""
