@@ -1,0 +1,60 @@
+"""One step of each way of learning α and β, for a zero-mean prior: PRML 3.5.2, 7.2 and 9.3.4.
+
+`alpha` is one number or one for each weight, and results follow it.
+"""
+
+import numpy as np
+
+from bayescheck.analytic.gaussian import Gaussian
+from bayescheck.analytic.linear import misfit
+from bayescheck.problems.arrays import Array
+
+
+def gamma(posterior: Gaussian, alpha: float | Array) -> Array:
+    """Return how many weights the data determine: γᵢ = 1 - αᵢΣᵢᵢ (7.89), or their sum (3.91)."""
+    return _pooled(1 - alpha * np.diag(posterior.cov), alpha)
+
+
+def alpha_update(posterior: Gaussian, alpha: float | Array) -> Array:
+    """Return γ/mᵀm, PRML (3.92), or γᵢ/mᵢ², (7.87)."""
+    return gamma(posterior, alpha) / _pooled(posterior.mean**2, alpha)
+
+
+def beta_update(posterior: Gaussian, design: Array, targets: Array, alpha: float | Array) -> Array:
+    """Return (N - γ)/‖t - Φm‖², PRML (3.95) and (7.88)."""
+    free = len(targets) - np.sum(gamma(posterior, alpha))
+    return np.asarray(free / misfit(posterior, design, targets))
+
+
+def em_alpha_update(posterior: Gaussian, alpha: float | Array) -> Array:
+    """Return M/(mᵀm + Tr S), PRML (9.63), or 1/(mᵢ² + Σᵢᵢ), (9.67)."""
+    second_moments = posterior.mean**2 + np.diag(posterior.cov)
+    return _pooled(np.ones_like(second_moments), alpha) / _pooled(second_moments, alpha)
+
+
+def em_beta_update(
+    posterior: Gaussian, design: Array, targets: Array, alpha: float | Array, beta: float
+) -> Array:
+    """Return N/(‖t - Φm‖² + γ/β), PRML (9.68)."""
+    expected = misfit(posterior, design, targets) + np.sum(gamma(posterior, alpha)) / beta
+    return np.asarray(len(targets) / expected)
+
+
+def sparsity_and_quality(
+    posterior: Gaussian, design: Array, targets: Array, alpha: Array, beta: float
+) -> tuple[Array, Array]:
+    """Return sᵢ = φᵢᵀC₋ᵢ⁻¹φᵢ and qᵢ = φᵢᵀC₋ᵢ⁻¹t, PRML (7.98) and (7.99): each (M,)."""
+    gram = beta * design.T @ design
+    S = np.diag(gram) - posterior.variance_along(gram)  # (7.107)
+    Q = beta * design.T @ (targets - design @ posterior.mean)  # (7.106)
+    return alpha * S / (alpha - S), alpha * Q / (alpha - S)  # (7.105), (7.104)
+
+
+def best_alpha(sparsity: Array, quality: Array) -> Array:
+    """Return sᵢ²/(qᵢ² - sᵢ), PRML (7.101), or infinity where qᵢ² ≤ sᵢ and the weight is pruned."""
+    excess = quality**2 - sparsity
+    return np.divide(sparsity**2, excess, out=np.full_like(excess, np.inf), where=excess > 0)
+
+
+def _pooled(values: Array, alpha: float | Array) -> Array:
+    return values if np.ndim(alpha) else np.asarray(np.sum(values))
