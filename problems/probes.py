@@ -22,7 +22,7 @@ class Numbers:
     def values(self, *shape: int, centre: float = 0.4) -> Array:
         """Return numbers of either sign, off centre so that no sum vanishes by symmetry."""
         if self.by_hand:
-            return self.rng.choice([1.0, 2.0, 1.0, 2.0, 3.0, 0.0, -1.0], shape)
+            return self.rng.choice(np.array([1, 2, 1, 2, 3, 0, -1], np.float64), shape)
         return centre + self.rng.uniform(-1, 1, shape)
 
     def precision(self, low: float, high: float) -> float:
@@ -30,7 +30,7 @@ class Numbers:
 
     def precisions(self, count: int, low: float, high: float) -> Array:
         if self.by_hand:
-            return self.rng.choice([1.0, 2.0, 3.0, 4.0], count)
+            return self.rng.integers(1, 5, count).astype(float)
         return np.exp(self.rng.uniform(np.log(low), np.log(high), count))
 
     def covariance(self, size: int) -> Array:

@@ -1,0 +1,1 @@
+"""From the user's data to a frozen problem, learning whatever was left out."""
