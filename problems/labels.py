@@ -1,6 +1,7 @@
 """Class labels, given as numbers, booleans or words."""
 
 import math
+from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
@@ -83,6 +84,12 @@ def class_counts(t: Any) -> tuple[Array, tuple[str, ...]]:
     counts = np.bincount(codes).astype(np.float64)
     counts.flags.writeable = False
     return counts, tuple(names.values())
+
+
+def are_opposites(labels: Iterable[str]) -> bool:
+    """Say whether every label is one side of a single well-known pair, such as yes and no."""
+    keys = set(map(_key, set(labels)))
+    return any(keys <= set(pair) for pair in OPPOSITES)
 
 
 def _sides(names: dict[Key, str]) -> tuple[Key, Key]:
