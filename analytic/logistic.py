@@ -23,9 +23,9 @@ def log_joint(prior: Gaussian, design: Array, targets: Array, w: Array) -> float
     )
 
 
-def laplace(prior: Gaussian, design: Array, targets: Array) -> Gaussian:
+def laplace(prior: Gaussian, design: Array, targets: Array, start: Array | None = None) -> Gaussian:
     """Return q(w) = N(w_MAP, S), S⁻¹ = S₀⁻¹ + ΦᵀBΦ, PRML (4.143), (4.144), (7.112) and (7.113)."""
-    w, previous = prior.mean, np.inf
+    w, previous = prior.mean if start is None else start, np.inf
     for _ in range(MOST_NEWTON_STEPS):
         step = _newton_step(prior, design, targets, w)
         size = step.squared_distance(np.zeros_like(w))

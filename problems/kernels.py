@@ -1,7 +1,7 @@
 """Kernels k(x, x'), for the RVM and the Gaussian process."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -22,12 +22,16 @@ class Kernel:
     linear         xᵀx'/R²
     polynomial     (1 + xᵀx'/R²)^degree
     linear-spline  Π (1 + uv + uv·m - (u + v)m²/2 + m³/3), with m = min(u, v), u = x/R, v = x'/R
+
+    The spline is a covariance only where m ≥ 0. `definite` holds m there, which leaves the
+    functions straight to the left of zero.
     """
 
     name: str
     width: Array | float = 1.0
     degree: int = DEFAULT_DEGREE
     scaling: Scaling = UNSCALED
+    definite: bool = False
 
     def __call__(self, left: Array, right: Array) -> Array:
         """Return k between every two rows: (N, D), (K, D) -> (N, K)."""
@@ -45,7 +49,7 @@ class Kernel:
             return (1 + u @ v.T) ** self.degree
         product = np.ones((len(u), len(v)))
         for a, b in zip(u.T, v.T, strict=True):
-            product *= _spline(a[:, None], b)
+            product *= _spline(a[:, None], b, self.definite)
         return product
 
     def diagonal(self, x: Array) -> Array:
@@ -54,7 +58,7 @@ class Kernel:
             return np.ones(len(x))
         u = self.scaling(x) / self.width
         if self.name == "linear-spline":
-            return np.asarray(_spline(u, u).prod(axis=1))
+            return np.asarray(_spline(u, u, self.definite).prod(axis=1))
         squares: Array = np.sum(u**2, axis=1)
         return squares if self.name == "linear" else (1 + squares) ** self.degree
 
@@ -84,10 +88,34 @@ def choose_kernel(
         power = {"linear": 1, "polynomial": order, "linear-spline": 1}[name]
         scaling = scaling_for_powers(x, power) if rescale else UNSCALED
         kernel = Kernel(name, 1.0, order, scaling)
+    refuse_overflow(kernel, x)
+    return kernel, kernel.scaling.notes()
+
+
+def refuse_overflow(kernel: Kernel, x: Array) -> None:
+    """Refuse inputs at which the kernel is too large to work with."""
+    if kernel.name == "rbf":
+        return
     with np.errstate(over="ignore", invalid="ignore"):
         if not np.all(np.abs(kernel.diagonal(x)) <= arrays.LARGEST):
             raise InputError(f"The {kernel} overflows. Rescale x, or lower the degree.")
-    return kernel, kernel.scaling.notes()
+
+
+def as_covariance(kernel: Kernel, x: Array) -> tuple[Kernel, tuple[str, ...]]:
+    """Return the kernel in a form that is positive semidefinite everywhere, and what changed."""
+    if kernel.name != "linear-spline":
+        return kernel, ()
+    low = x.min(axis=0)
+    if np.all(low >= kernel.scaling.shift):
+        return replace(kernel, definite=True), ()
+    scaling = Scaling(np.minimum(low, kernel.scaling.shift), kernel.scaling.scale)
+    note = "The linear spline is no covariance below zero, so negative inputs were shifted to 0."
+    return replace(kernel, scaling=scaling, definite=True), (note,)
+
+
+def rounded(widths: Array) -> Array:
+    """Return three figures of each, so that the width in the report is the width that was used."""
+    return np.array([float(f"{width:.3g}") for width in widths])
 
 
 def _width_from_spread(x: Array) -> Array:
@@ -95,11 +123,9 @@ def _width_from_spread(x: Array) -> Array:
     inputs = x.shape[1]
     varies = np.ptp(x, axis=0) > 0 if len(x) else np.zeros(inputs, bool)
     deviations = np.where(varies, x.std(axis=0) if len(x) else 1.0, 1.0)
-    widths = deviations * min(inputs / 2, 2 * math.sqrt(inputs))
-    # Rounded, so that the width in the report is the width that was used.
-    return np.array([float(f"{width:.3g}") for width in widths])
+    return rounded(deviations * min(inputs / 2, 2 * math.sqrt(inputs)))
 
 
-def _spline(u: Array, v: Array) -> Array:
-    least = np.minimum(u, v)
+def _spline(u: Array, v: Array, definite: bool) -> Array:
+    least = np.maximum(np.minimum(u, v), 0 if definite else -np.inf)
     return np.asarray(1 + u * v * (1 + least) - (u + v) * least**2 / 2 + least**3 / 3)
