@@ -4,8 +4,9 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.linalg import cholesky, qr, solve_triangular
+from scipy.linalg import cholesky, lapack
 
+from bayescheck.analytic.reduction import reduce_rows
 from bayescheck.problems.arrays import Array
 
 
@@ -19,14 +20,14 @@ class Gaussian:
     @classmethod
     def independent(cls, mean: Array, precision: float | Array) -> "Gaussian":
         """Return N(mean, diag(precision)⁻¹), PRML (3.52) and (7.80)."""
-        return cls(mean, np.diag(np.broadcast_to(np.sqrt(precision), mean.shape)))
+        return cls(mean, np.eye(len(mean)) * np.sqrt(precision))
 
     @classmethod
     def from_covariance(cls, mean: Array, cov: Array) -> "Gaussian":
         """Return N(mean, cov), PRML (3.48)."""
         # Factorising in reverse order gives cov = UUᵀ with U upper triangular, so R = U⁻¹.
         upper = cholesky(cov[::-1, ::-1], lower=True)[::-1, ::-1]
-        return cls(mean, solve_triangular(upper, np.eye(len(mean))))
+        return cls(mean, _solve(upper, np.eye(len(mean))))
 
     @cached_property
     def cov(self) -> Array:
@@ -43,9 +44,7 @@ class Gaussian:
 
     def whiten(self, design: Array) -> Array:
         """Return R⁻ᵀφ for each row φ, as columns: (K, M) -> (M, K). Their products are φᵀSφ'."""
-        return np.asarray(
-            solve_triangular(self.precision_root, design.T, trans="T", check_finite=False)
-        )
+        return _solve(self.precision_root, design.T, transposed=True)
 
     def variance_along(self, design: Array) -> Array:
         """Return φᵀSφ for each row φ: (K, M) -> (K,)."""
@@ -56,13 +55,23 @@ class Gaussian:
         """Return (w - mean)ᵀ S⁻¹ (w - mean), PRML (2.44)."""
         return float(np.sum((self.precision_root @ (w - self.mean)) ** 2))
 
-    def observe(self, design: Array, targets: Array) -> "Gaussian":
-        """Condition on targets ~ N(design·w, I), PRML (2.116): (N, M), (N,)."""
+    def observe(self, design: Array, targets: Array, precision: float = 1.0) -> "Gaussian":
+        """Condition on targets ~ N(design·w, I/precision), PRML (2.116): (N, M), (N,)."""
         # The mean solves the least-squares problem [Φ; R]w = [t; Rm]. Its QR gives the new root
         # without forming ΦᵀΦ, which would square the condition number.
-        size = len(self.mean)
-        prior_rows = np.column_stack([self.precision_root, self.precision_root @ self.mean])
-        stacked = np.vstack([np.column_stack([design, targets]), prior_rows])
-        factor = qr(stacked, mode="r", overwrite_a=True, check_finite=False)[0]
-        root = factor[:size, :size].copy()
-        return Gaussian(solve_triangular(root, factor[:size, size], check_finite=False), root)
+        data = reduce_rows(design, targets) * precision**0.5
+        factor = reduce_rows(
+            np.concatenate([data[:, :-1], self.precision_root]),
+            np.concatenate([data[:, -1], self.precision_root @ self.mean]),
+        )
+        root = factor[:-1, :-1]
+        return Gaussian(_solve(root, factor[:-1, -1]), root)
+
+    def cov_times(self, vector: Array) -> Array:
+        """Return Sv without forming S: (M,) -> (M,)."""
+        return _solve(self.precision_root, self.whiten(vector))
+
+
+def _solve(root: Array, right: Array, transposed: bool = False) -> Array:
+    """SciPy's `solve_triangular` spends longer on its checks than a small problem takes."""
+    return np.asarray(lapack.dtrtrs(root, right, trans=transposed)[0]) if right.size else right

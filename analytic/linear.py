@@ -19,7 +19,7 @@ def weight_posterior(prior: Gaussian, design: Array, targets: Array, beta: float
 
     PRML (3.50) and (3.51); with a zero-mean prior, (1.72), (3.53), (3.54), (7.82) and (7.83).
     """
-    return prior.observe(np.sqrt(beta) * design, np.sqrt(beta) * targets)
+    return prior.observe(design, targets, beta)
 
 
 def solve(problem: LinearGaussian) -> Gaussian:

@@ -66,5 +66,4 @@ def _newton_step(prior: Gaussian, design: Array, targets: Array, w: Array) -> Ga
     sign = 2 * targets - 1
     errors = sign * expit(-sign * activation)  # t - y, with no cancellation when y is near t
     gradient = design.T @ errors - prior.precision @ (w - prior.mean)
-    whitened = curved.whiten(np.vstack([gradient, np.eye(len(w))]))
-    return Gaussian(whitened[:, 0] @ whitened[:, 1:], curved.precision_root)
+    return Gaussian(curved.cov_times(gradient), curved.precision_root)
