@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 from numpy.typing import NDArray
@@ -60,16 +61,22 @@ NEGATIONS = ("not ", "not_", "not-", "non-", "non_", "non ", "non", "no ", "no_"
 type Key = float | str
 
 
+def quote(text: str) -> str:
+    """Return a user's text in quotes, on one short line and with no terminal codes."""
+    line = "".join(char if char.isprintable() else "?" for char in " ".join(text.split())[:61])
+    return f'"{line if len(line) <= 60 else line[:57] + "..."}"'
+
+
 def two_classes(t: Any) -> tuple[Array, tuple[str, str]]:
     """Return the labels as 0 and 1, shape (N,), and the names of class 0 and class 1."""
     codes, names = _classes(t)
     keys = list(names)
     if len(keys) > 2:
         rarest = int(np.bincount(codes).argmin())
-        shown = ", ".join(f'"{name}"' for name in list(names.values())[:5])
+        shown = ", ".join(quote(name) for name in list(names.values())[:5])
         raise InputError(
             f"t has {len(keys):,} classes ({shown}{', ...' * (len(keys) > 5)}) and this model "
-            f'takes two. The rarest, "{names[keys[rarest]]}", is first in data row '
+            f"takes two. The rarest, {quote(names[keys[rarest]])}, is first in data row "
             f"{np.argmax(codes == rarest) + 1}. Correct the labels or choose another column."
         )
     zero, one = _sides(names)
@@ -94,15 +101,12 @@ def are_opposites(labels: Iterable[str]) -> bool:
 
 def _sides(names: dict[Key, str]) -> tuple[Key, Key]:
     keys = list(names)
-    if len(keys) == 1 and keys[0] in UNCLEAR_ALONE:
-        known = None
-    else:
-        known = next((pair for pair in OPPOSITES if set(keys) <= set(pair)), None)
-    if known:
+    known = next((pair for pair in OPPOSITES if set(keys) <= set(pair)), None)
+    if known and not (len(keys) == 1 and keys[0] in UNCLEAR_ALONE):
         return known
     if len(keys) == 1:
         raise InputError(
-            f'Every label in t is "{names[keys[0]]}", which could be either class. '
+            f"Every label in t is {quote(names[keys[0]])}, which could be either class. "
             "Write the labels as 0 and 1."
         )
     first, second = keys
@@ -130,7 +134,6 @@ def _classes(t: Any) -> tuple[NDArray[np.intp], dict[Key, str]]:
 
 
 def _labels(t: Any) -> list[str]:
-    # A list goes in as objects, or NumPy would turn [True, "no"] into strings its own way.
     given = np.ma.asarray(t, dtype=object).filled("") if np.ma.is_masked(t) else t
     values = np.asarray(given, dtype=object)
     if values.ndim == 0 or sum(length != 1 for length in values.shape) > 1:
@@ -142,7 +145,7 @@ def _labels(t: Any) -> list[str]:
 
 
 def _key(label: str) -> Key:
-    word = " ".join(label.split()).casefold()
+    word = " ".join(normalize("NFKC", label).split()).casefold()
     try:
         return float(word.replace("−", "-")) + 0.0  # adding zero turns -0.0 into 0.0
     except ValueError:

@@ -11,10 +11,11 @@ from numpy.typing import NDArray
 from bayescheck.problems import limits, progress, tables_doubts
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.errors import InputError
+from bayescheck.problems.labels import quote
 from bayescheck.problems.tables_columns import INPUT_NAME, choose, find, named, why_not_numbers
 from bayescheck.problems.tables_grid import FEWER_ROWS, Grid, read_grid
 from bayescheck.problems.tables_layout import Layout, find_layout
-from bayescheck.problems.tables_numbers import Column, column_list, is_missing, quote, to_numbers
+from bayescheck.problems.tables_numbers import Column, column_list, is_missing, to_numbers
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -114,7 +115,7 @@ def _query_columns(layout: Layout, x_names: Sequence[str]) -> list[Column]:
     if some_match or (layout.header_row and not inputs_unnamed and not lone_x):
         return [find(columns, name) for name in x_names]
     numeric = [column for column in columns if not why_not_numbers(column)]
-    numeric = numeric or [column for column in columns if column.kind != "nothing"]
+    numeric = numeric or columns  # reading them names the first cell that is no number
     if x_names and len(numeric) != len(x_names):
         raise InputError(
             f"{columns[0].file} has {len(numeric)} column(s) of numbers and the model has "

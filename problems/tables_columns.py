@@ -18,6 +18,7 @@ COUNTER = re.compile(
     r"|subject|student|participant|patient)(?:[ _.]?(?:no|nr|num|number|#))?\.?",
     re.IGNORECASE,
 )
+REMARKS = re.compile(r"comments?|notes?|remarks?|description|name|备注|備註|備考", re.IGNORECASE)
 INPUT_NAME = re.compile(r"x_?\d*", re.IGNORECASE)
 
 
@@ -110,6 +111,7 @@ def _is_counter(column: Column) -> bool:
 
 
 def _default_target(columns: list[Column], labels: bool) -> Column:
+    columns = [c for c in columns if c.kind == "numbers" or not REMARKS.fullmatch(c.name)]
     kinds = ("numbers", "words") if labels else ("numbers",)
     usable = [column for column in columns if column.kind in kinds and not _is_index(column)]
     usable = [column for column in usable if not _is_counter(column)] or usable
@@ -121,9 +123,10 @@ def _default_target(columns: list[Column], labels: bool) -> Column:
     last = usable[-1]
     for column in named(columns, "target"):
         return column
-    for column in named(columns, "t") + named(columns, "y"):
-        if column.position > last.position:
-            return column  # plainly the target, so its bad cells must be refused
+    for column in columns:
+        is_unfilled = column.name and column.kind == "nothing"
+        if column.position > last.position and (is_unfilled or column.name.lower() in ("t", "y")):
+            return column  # meant as the target, so its bad cells must be refused
     if INPUT_NAME.fullmatch(last.name):
         for column in named(usable, "y"):
             return column

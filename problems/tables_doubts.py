@@ -7,9 +7,10 @@ import numpy as np
 
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.errors import InputError
+from bayescheck.problems.labels import quote
 from bayescheck.problems.tables_grid import Grid
 from bayescheck.problems.tables_layout import Layout
-from bayescheck.problems.tables_numbers import Column, quote
+from bayescheck.problems.tables_numbers import Column
 
 SUMMARY = re.compile(
     r"(?:grand |sub-?)?(?:totals?|sum|summe|gesamt|mean|average|avg|median|std|st\.? ?dev|sd)"
@@ -21,7 +22,7 @@ DELETE_SUMMARY = "Delete the row, which is not an observation."
 
 def refuse_summary_rows(layout: Layout) -> None:
     """Refuse a row whose first cell calls it a total or an average."""
-    column = next(column for column in layout.columns if column.kind != "nothing")
+    column = min(layout.columns, key=lambda column: column.kind == "nothing")
     cells = column.cells
     # Among numbers such a word is refused anyway; looking at the foot only betters the message.
     for cell in dict.fromkeys(cells if column.kind == "words" else cells[-5:]):
@@ -68,7 +69,9 @@ def refuse_split_numbers(grid: Grid, layout: Layout, one_column_will_do: bool) -
         for column, is_whole in zip(columns[1:], whole[1:], strict=True)
     )
     pairs = len(columns) == 2 and whole[1] and re.fullmatch(r"[-\d\n]+", columns[0].text)
-    if padded or (pairs and one_column_will_do and not columns[0].counts_rows):
+    # A lone word above such pairs may well be the header of a single column.
+    is_indexed = columns[0].counts_rows and grid.row_numbers[0] == columns[0].row_numbers[0]
+    if padded or (pairs and one_column_will_do and not is_indexed):
         first = ",".join(column.cells[0] for column in columns)
         raise InputError(
             f"{grid.name}, row {columns[0].row_numbers[0]}: the commas in {quote(first)} could "

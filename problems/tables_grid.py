@@ -28,6 +28,8 @@ FEWER_ROWS = "Use a sample of the rows."
 ZIP, OLD_EXCEL = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 # Not comments: a first column called "#", a label such as "#3", and Excel's "#N/A" and "#REF!".
 COMMENT = re.compile(r"\s*(?:#+|%+|//)(?!\d*[,;\t|]|N/A|NV\b|[A-Z/0]+[!?]|#)\s*(.*)")
+# Excel's "sep=;" line, and the fences around text that was copied from Markdown.
+WRAPPING = re.compile(r'"?sep=."?|```\w*')
 
 
 @dataclass(kw_only=True)
@@ -55,7 +57,7 @@ def read_grid(path: Path, most_rows: int) -> Grid:
         grid = _from_workbook(contents, path.name, most_rows)
     else:
         grid = _from_text(decode(contents, path.name), path.name, most_rows)
-    if not grid.rows:
+    if not any(map(any, grid.rows)):
         raise InputError(f"{path.name} has no rows of data. Check that it was saved.")
     return grid
 
@@ -63,9 +65,8 @@ def read_grid(path: Path, most_rows: int) -> Grid:
 def _check_size(name: str, rows: int, width: int, most_rows: int) -> None:
     if rows > most_rows + MOST_TITLE_ROWS:
         limits.within(f"rows in {name}", rows, most_rows, FEWER_ROWS)
-    if rows > 1 or width > MOST_CELLS:
-        cells = max(rows - 1, 1) * width  # the header is free
-        limits.within(f"cells in {name}", cells, MOST_CELLS, "Use fewer rows or columns.")
+    cells = max(rows - 1, 1) * width  # the header is free
+    limits.within(f"cells in {name}", cells, MOST_CELLS, "Use fewer rows or columns.")
 
 
 def _from_text(text: str, name: str, most_rows: int) -> Grid:
@@ -76,6 +77,9 @@ def _from_text(text: str, name: str, most_rows: int) -> Grid:
     _check_size(name, text.count("\n") + 1 - text.count("\n\n"), 1, most_rows)
 
     lines = text.split("\n")
+    for index in (0, -1):
+        if WRAPPING.fullmatch(lines[index]):
+            lines[index] = ""
     comments = {}
     if any(mark in text for mark in ("#", "%", "//")):
         for index, match in enumerate(map(COMMENT.match, lines)):
@@ -94,9 +98,9 @@ def _from_text(text: str, name: str, most_rows: int) -> Grid:
     last = 0
     try:
         for row in reader:
-            if reader.line_num > last + 1 and any(_swallows_rows(row, delimiter)):
+            if reader.line_num > last + 1 and _swallows_rows(row, delimiter, width):
                 raise csv.Error
-            if any(row):
+            if any(row) or lines[last] == '""':  # how a table of one column shows an empty cell
                 grid.rows.append(tuple(row))
                 grid.row_numbers.append(last + 1)
             last = reader.line_num
@@ -115,10 +119,9 @@ def _reader(lines: Iterable[str], delimiter: str) -> "Reader":
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True)
 
 
-def _swallows_rows(row: list[str], delimiter: str) -> Iterable[bool]:
-    """A note may span lines, but digits beside a delimiter inside it are other rows."""
-    mark = re.escape(delimiter)
-    return (bool(re.search(rf"\d{mark} ?[-\d]|\d{mark}\w|^[-\d.,]+$", cell)) for cell in row)
+def _swallows_rows(row: list[str], delimiter: str, width: int) -> bool:
+    """A note may span lines, but one with digits and a row's worth of delimiters holds rows."""
+    return any(cell.count(delimiter) >= width - 1 and re.search(r"\d", cell) for cell in row)
 
 
 def _delimiter(lines: list[str]) -> str:
@@ -165,7 +168,7 @@ def _from_workbook(contents: bytes, name: str, most_rows: int) -> Grid:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(contents))
         for about in workbook.sheets_metadata:
             if about.typ == SheetTypeEnum.WorkSheet and about.visible == SheetVisibleEnum.Visible:
-                sheet = workbook.get_sheet_by_name(about.name)
+                sheet = workbook.get_sheet_by_name(about.name, load_merged_cells=False)
                 _check_size(name, sheet.height, sheet.width, most_rows)
                 sheets[about.name] = _from_sheet(sheet.to_python(skip_empty_area=False), name)
     except (BadZipFile, CalamineError):

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 
 from bayescheck.problems.errors import InputError
-from bayescheck.problems.labels import are_opposites
+from bayescheck.problems.labels import are_opposites, quote
 from bayescheck.problems.tables_grid import MOST_TITLE_ROWS, Grid, Row
 from bayescheck.problems.tables_numbers import (
     DATE,
@@ -16,7 +16,6 @@ from bayescheck.problems.tables_numbers import (
     is_number,
     kind_of,
     listed,
-    quote,
 )
 
 RULE = re.compile(r"[-=_+:| ]*[-=_]{3}[-=_+:| ]*")
@@ -41,7 +40,8 @@ class _Shape:
     width: int
     used: list[int]  # the columns that hold anything
     numeric: list[int]  # those that hold numbers or dates
-    words: dict[int, set[str]]  # for each of the others, the words that recur in it
+    words: list[int]  # those that hold words
+    vocabulary: set[str]  # the words in them
 
     def fits(self, row: Row) -> bool:
         return len(row) > self.numeric[-1] and all(_is_value(row[j]) for j in self.numeric)
@@ -124,21 +124,19 @@ def _shape(rows: list[Row]) -> _Shape:
         weights = [1] * len(sample)  # a table of words
     votes: Counter[int] = Counter()
     for row, weight in zip(sample, weights, strict=True):
-        votes[len(row)] += weight
+        votes[len(row)] += weight + bool(weight)
     width = max(votes, key=lambda width: (votes[width], width))
     body = [
         row for row, weight in zip(sample, weights, strict=True) if weight and len(row) == width
     ]
     kinds = [kind_of([row[j] for row in body[len(body) // 3 :]]) for j in range(width)]
+    words = [j for j, kind in enumerate(kinds) if kind == "words"]
     return _Shape(
         width,
-        used=[j for j in range(width) if any(row[j] for row in body)],
+        used=[j for j in range(width) if any(row[j] for row in body)] or [0],
         numeric=[j for j, kind in enumerate(kinds) if kind in ("numbers", "dates")],
-        words={
-            j: {word for word, n in Counter(row[j] for row in body).items() if word and n > 1}
-            for j, kind in enumerate(kinds)
-            if kind == "words"
-        },
+        words=words,
+        vocabulary={row[j] for row in body for j in words if row[j]},
     )
 
 
@@ -162,30 +160,42 @@ def _first_data_row(grid: Grid, shape: _Shape) -> int:
 
 
 def _may_be_data(grid: Grid, shape: _Shape, index: int) -> bool:
+    """Say whether a row could be a damaged row of data, and so is no header or title."""
     row = grid.rows[index]
-    filled = [cell for cell in row if cell.strip()]
+    filled = [cell.strip() for cell in row if cell.strip()]
     if RULE.fullmatch("".join(row)):
         return False
-    if len(row) != shape.width:
-        if len(filled) == 1 and shape.width > 1:  # a title, or a row with the wrong delimiter
-            return _is_damaged_number(filled[0]) and not DATE.fullmatch(filled[0])
-        return 2 * sum(map(is_number, filled)) > len(filled) or (
-            bool(filled) and is_number(filled[0]) and not _is_prose(" ".join(row))
-        )
-    cells = [row[j] for j in shape.numeric]
-    if len(filled) == 1 and len(shape.used) > 1 and not _is_damaged_number(filled[0]):
-        # A title padded by a spreadsheet, unless it is a label that has lost its numbers.
-        return _follows_header(grid, shape, index) and not _is_prose(filled[0])
-    if any(map(is_number, cells)) or all(map(_is_damaged_number, cells)):
+    words = row if len(row) != shape.width else [row[j] for j in shape.words]
+    is_title = grid.delimiter == " " and len(row) > shape.width + 1
+    if not is_title and not shape.vocabulary.isdisjoint(words):
         return True
-    if any(row[j] in words for j, words in shape.words.items()):
+    if len(filled) == 1 and len(shape.used) > 1:
+        if _is_prose(filled[0]) or DATE.fullmatch(filled[0]):
+            return False
+        could_be_label = shape.used[0] in shape.words and _touches_next(grid, index)
+        return (
+            could_be_label or _is_damaged_number(filled[0]) or _follows_header(grid, shape, index)
+        )
+    if len(row) != shape.width:
+        numbers = sum(map(is_number, filled))
+        if 2 * numbers > len(filled) or _follows_header(grid, shape, index):
+            return True
+        if not numbers or _is_prose(" ".join(row) if grid.delimiter == " " else row[0]):
+            return False
+        return bool(shape.words) or is_number(filled[0])
+    cells = [row[j] for j in shape.numeric]
+    if any(map(is_number, cells)) or all(map(_is_damaged_number, cells)):
         return True
     # Under a header, "Ann, absent" or "none, none" is a row without its numbers.
     return len(set(cells)) == 1 and _follows_header(grid, shape, index)
 
 
+def _touches_next(grid: Grid, index: int) -> bool:
+    return grid.row_numbers[index] + 1 in grid.row_numbers[index + 1 : index + 2]
+
+
 def _follows_header(grid: Grid, shape: _Shape, index: int) -> bool:
-    if not index or grid.row_numbers[index - 1] + 1 < grid.row_numbers[index]:
+    if not index or not _touches_next(grid, index - 1):
         return False
     above = grid.rows[index - 1]
     is_title = _is_prose(above[0] if grid.delimiter != " " else " ".join(above))
@@ -198,7 +208,7 @@ def _is_units(grid: Grid, shape: _Shape, upper: int, lower: int) -> bool:
     filled = [cell.strip() for cell in grid.rows[lower] if cell.strip()]
     return (
         shape.is_filled_by(grid.rows[upper])
-        and grid.row_numbers[upper] + 1 == grid.row_numbers[lower]
+        and _touches_next(grid, upper)
         and all(map(UNIT.fullmatch, filled))
         and not all(map(_is_damaged_number, filled))
     )
@@ -217,7 +227,7 @@ def _first_row_of_words(grid: Grid, shape: _Shape) -> int:
 
     top = 0
     while top + 1 < len(words) and (not words[top] or stands_alone(top)):
-        apart = grid.row_numbers[top] + 1 < grid.row_numbers[top + 1]
+        apart = not _touches_next(grid, top)
         if words[top] and not ((apart or _is_prose(words[top])) and stands_alone(top + 1)):
             return top + 1
         top += 1
@@ -247,7 +257,8 @@ def _common_width(grid: Grid, shape: _Shape, start: int, stop: int) -> int:
     lengths = set(map(len, grid.rows[start:stop]))
     if len(lengths) == 1:
         return lengths.pop()
-    width = max(_extent(row) for row in grid.rows[start:stop] if len(row) == shape.width)
+    usual = (row for row in grid.rows[start:stop] if len(row) == shape.width)
+    width = max(map(_extent, usual), default=0) or shape.width
     for index in range(start, stop):
         row = grid.rows[index]
         if len(row) < width or any(row[width:]):

@@ -10,7 +10,7 @@ import numpy as np
 
 from bayescheck.problems.arrays import LARGEST, Array
 from bayescheck.problems.errors import InputError
-from bayescheck.problems.labels import MISSING
+from bayescheck.problems.labels import MISSING, quote
 
 type Kind = Literal["numbers", "words", "dates", "nothing"]
 
@@ -59,12 +59,6 @@ def kind_of(cells: Sequence[str]) -> Kind:
         return "dates"
     numeric = sum(bool(QUANTITY.match(cell)) for cell in sample)
     return "numbers" if 4 * numeric >= len(sample) else "words"
-
-
-def quote(text: str) -> str:
-    """Return a user's text in quotes, on one short line."""
-    line = " ".join(text.split())
-    return f'"{line if len(line) <= 60 else line[:57] + "..."}"'
 
 
 @dataclass(frozen=True, eq=False)
@@ -234,7 +228,7 @@ def _not_a_number(column: Column, index: int) -> InputError:
         problem = "is not a number. Code the words as numbers or choose another column."
     elif re.fullmatch(r"[^\d]*[$€£¥].*|.*\d ?[%€]|[-\d.,]+ [^\d]+", cell):
         problem = "is not a plain number. Remove the unit or sign from the column's cells."
-    elif index == 0 and not column.name:
+    elif index == 0 and not column.name and not is_missing(cell):
         problem = (
             "is not a number. Correct it or, if this row is a header, name each column in words."
         )
