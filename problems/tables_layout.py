@@ -227,8 +227,9 @@ def _first_row_of_words(grid: Grid, shape: _Shape) -> int:
 
     top = 0
     while top + 1 < len(words) and (not words[top] or stands_alone(top)):
-        apart = not _touches_next(grid, top)
-        if words[top] and not ((apart or _is_prose(words[top])) and stands_alone(top + 1)):
+        below = next((i for i in range(top + 1, len(words)) if words[i]), top)
+        apart = grid.row_numbers[below] > grid.row_numbers[top] + 1
+        if words[top] and not ((apart or _is_prose(words[top])) and stands_alone(below)):
             return top + 1
         top += 1
     return top + (len(words) == 1 and stands_alone(0))

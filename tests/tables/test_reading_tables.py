@@ -119,6 +119,7 @@ def test_columns_by_name_in_any_case_or_by_number(saved):
         ("colour\nred\nblue\nred\n", "red blue red"),
         ("red\nblue\nred\n", "red blue red"),
         ("Tosses of my coin\ntoss\nH\nT\n", "H T"),
+        ('Coin report\n""\ntoss\nH\nT\n', "H T"),
         ("name,passed\nAnn,yes\nBob, no \n", "yes no"),
         ("Ann,yes\nBob,no\n", "yes no"),
         ("x,class,notes\n0.5,a,\n1.5,b,late\n", "a b"),
