@@ -1,8 +1,7 @@
 """Counts under a Dirichlet prior, PRML 2.1.1 and 2.2.1. The beta is its case of two classes."""
 
-import math
-
 import numpy as np
+from scipy.special import betaln
 
 from bayescheck.problems.arrays import Array
 
@@ -20,20 +19,28 @@ def mean(parameters: Array) -> Array:
 def covariance(parameters: Array) -> Array:
     """Return cov[μ], PRML (2.16), (B.18) and (B.19): (C,) -> (C, C)."""
     total = parameters.sum()
-    spread = total * np.diag(parameters) - np.outer(parameters, parameters)
+    products = np.outer(parameters, parameters)
+    np.fill_diagonal(products, 0)
+    # αₖ(α₀ - αₖ) as a sum over the other classes, since the difference cancels if one dominates.
+    spread = np.diag(products.sum(axis=1)) - products
     return np.asarray(spread / (total**2 * (total + 1)))
 
 
 def log_sequence_evidence(prior: Array, counts: Array) -> float:
     """Return ln p(outcomes in a given order): the ratio of the normalisers of (2.41) and (2.38)."""
-    return _log_beta(posterior(prior, counts)) - _log_beta(prior)
+    return log_evidence(prior, counts) - _log_orders(counts)
 
 
 def log_evidence(prior: Array, counts: Array) -> float:
-    """Return ln p(counts), which adds the number of orders, PRML (2.10) and (2.35)."""
-    orders = math.lgamma(counts.sum() + 1) - sum(map(math.lgamma, counts + 1))
-    return orders + log_sequence_evidence(prior, counts)
+    """Return ln p(counts), PRML (2.34) averaged over the prior (2.38)."""
+    return float(np.sum(_log_ways(prior, counts)) - _log_ways(prior.sum(), counts.sum()))
 
 
-def _log_beta(parameters: Array) -> float:
-    return sum(map(math.lgamma, parameters)) - math.lgamma(parameters.sum())
+def _log_orders(counts: Array) -> float:
+    """Return the log of the number of orders, PRML (2.10) and (2.35), one class at a time."""
+    return float(np.sum(_log_ways(np.cumsum(counts) - counts + 1, counts)))
+
+
+def _log_ways(a: Array, m: Array) -> Array:
+    """Return ln Γ(a + m)/(Γ(a) m!). Separate gamma functions cancel where a or m is huge."""
+    return np.asarray(-np.log(a + m) - betaln(a, m + 1))

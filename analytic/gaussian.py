@@ -6,8 +6,11 @@ from functools import cached_property
 import numpy as np
 from scipy.linalg import cholesky, lapack
 
-from bayescheck.analytic.reduction import reduce_rows
+from bayescheck.analytic.reduction import blocks, reduce_rows, worse_conditioned
 from bayescheck.problems.arrays import Array
+
+# Past this condition number, one Newton step wins back digits of the mean that QR lost.
+NEEDS_REFINING = 1e4
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,11 +68,23 @@ class Gaussian:
             np.concatenate([data[:, -1], self.precision_root @ self.mean]),
         )
         root = factor[:-1, :-1]
-        return Gaussian(_solve(root, factor[:-1, -1]), root)
+        rough = Gaussian(_solve(root, factor[:-1, -1]), root)
+        if not rough.mean.any() or not worse_conditioned(root, NEEDS_REFINING):
+            return rough
+        step = rough.cov_times(self._gradient(rough.mean, design, targets, precision))
+        return Gaussian(rough.mean + step, root)
 
-    def cov_times(self, vector: Array) -> Array:
-        """Return Sv without forming S: (M,) -> (M,)."""
-        return _solve(self.precision_root, self.whiten(vector))
+    def _gradient(self, w: Array, design: Array, targets: Array, precision: float) -> Array:
+        """Return the log posterior's gradient at w, in extended precision where there is any."""
+        root, wide = self.precision_root.astype(np.longdouble), w.astype(np.longdouble)
+        gradient = root @ (self.mean - wide) @ root
+        for rows in blocks(design):
+            gradient += precision * ((targets[rows] - design[rows] @ wide) @ design[rows])
+        return np.asarray(gradient, np.float64)
+
+    def cov_times(self, right: Array) -> Array:
+        """Return S·right without forming S: (M,) -> (M,), or (M, K) -> (M, K)."""
+        return _solve(self.precision_root, self.whiten(right.T))
 
 
 def _solve(root: Array, right: Array, transposed: bool = False) -> Array:

@@ -46,7 +46,8 @@ def predictive_mean(process: Conditioned, cross: Array) -> Array:
 
 def predictive_variance(process: Conditioned, cross: Array, own: Array, beta: float) -> Array:
     """Return c - kᵀC⁻¹k with c = k(x, x) + 1/β, PRML (6.67): (K, N), (K,) -> (K,)."""
-    return np.asarray(own + 1 / beta - np.sum(process.project(cross) ** 2, axis=0))
+    # The noise is added last: it can be smaller than the round-off of the subtraction.
+    return np.asarray(own - np.sum(process.project(cross) ** 2, axis=0) + 1 / beta)
 
 
 def log_evidence(process: Conditioned) -> float:

@@ -7,9 +7,9 @@ from bayescheck.problems.arrays import Array
 
 # A block of this many numbers stays in the processor's cache while it is factorised.
 BLOCK_ENTRIES = 40_000
-# ΦᵀΦ is several times quicker than QR, but squares the condition number. At this, it loses nothing
-# that shows in twelve digits.
-HARMLESS_CONDITION = 10.0
+# ΦᵀΦ is several times quicker than QR, but squares the condition number. Up to this, twelve digits
+# are left.
+HARMLESS_CONDITION = 100.0
 
 
 def reduce_rows(design: Array, targets: Array, condition: float = HARMLESS_CONDITION) -> Array:
@@ -21,10 +21,21 @@ def reduce_rows(design: Array, targets: Array, condition: float = HARMLESS_CONDI
     return _by_qr(design, targets) if quick is None else quick
 
 
+def worse_conditioned(root: Array, condition: float) -> bool:
+    """Say whether a triangle, with its columns scaled alike, is past this condition number."""
+    return bool(lapack.dtrcon(root / np.abs(root).max(axis=0))[0] * condition < 1)
+
+
+def blocks(design: Array) -> list[slice]:
+    """Return runs of rows that are small enough to copy."""
+    rows, width = len(design), design.shape[1] + 1
+    length = max(BLOCK_ENTRIES // width, 4 * width)
+    return [slice(start, start + length) for start in range(0, rows, length)]
+
+
 def _by_cholesky(design: Array, targets: Array, condition: float) -> Array | None:
-    gram = design.T @ design
-    root, failed = lapack.dpotrf(gram)
-    if failed or lapack.dtrcon(root / np.sqrt(gram.diagonal()))[0] < 1 / condition:
+    root, failed = lapack.dpotrf(design.T @ design)
+    if failed or worse_conditioned(root, condition):
         return None
     along = lapack.dtrtrs(root, targets @ design, trans=1)[0]
     # From the residuals: tᵀt less the part that is explained would cancel.
@@ -35,14 +46,14 @@ def _by_cholesky(design: Array, targets: Array, condition: float) -> Array | Non
 def _by_qr(design: Array, targets: Array) -> Array:
     """Φ is read in blocks, and never copied whole."""
     width = design.shape[1] + 1
-    rows = max(BLOCK_ENTRIES // width, 4 * width)
     panel = min(width, 4 + width // 8, 32)
     triangle = np.zeros((width, width))
     upper = np.arange(width)[:, None] <= np.arange(width)
-    for start in range(0, len(targets), rows):
-        part = slice(start, start + rows)
+    for part in blocks(design):
         block = np.empty((len(targets[part]) + width, width), order="F")
         block[:-width, :-1], block[:-width, -1] = design[part], targets[part]
         block[-width:] = triangle
-        np.copyto(triangle, lapack.dgeqrt(panel, block, overwrite_a=True)[0][:width], where=upper)
+        # Working in panels pays only on a block of some size.
+        factored = lapack.dgeqrt(panel, block, 1) if block.size > 5000 else lapack.dgeqrf(block)
+        np.copyto(triangle, factored[0][:width], where=upper)
     return triangle

@@ -7,6 +7,7 @@ import numpy as np
 
 from bayescheck.analytic.gaussian import Gaussian
 from bayescheck.analytic.linear import misfit
+from bayescheck.analytic.reduction import reduce_rows
 from bayescheck.problems.arrays import Array
 
 
@@ -17,13 +18,13 @@ def gamma(posterior: Gaussian, alpha: float | Array) -> Array:
 
 def alpha_update(posterior: Gaussian, alpha: float | Array) -> Array:
     """Return γ/mᵀm, PRML (3.92), or γᵢ/mᵢ², (7.87)."""
-    return gamma(posterior, alpha) / _pooled(posterior.mean**2, alpha)
+    return _over(gamma(posterior, alpha), _pooled(posterior.mean**2, alpha))
 
 
 def beta_update(posterior: Gaussian, design: Array, targets: Array, alpha: float | Array) -> Array:
     """Return (N - γ)/‖t - Φm‖², PRML (3.95) and (7.88)."""
     free = len(targets) - np.sum(gamma(posterior, alpha))
-    return np.asarray(free / misfit(posterior, design, targets))
+    return _over(free, misfit(posterior, design, targets))
 
 
 def em_alpha_update(posterior: Gaussian, alpha: float | Array) -> Array:
@@ -37,23 +38,31 @@ def em_beta_update(
 ) -> Array:
     """Return N/(‖t - Φm‖² + γ/β), PRML (9.68)."""
     expected = misfit(posterior, design, targets) + np.sum(gamma(posterior, alpha)) / beta
-    return np.asarray(len(targets) / expected)
+    return _over(len(targets), expected)
 
 
 def sparsity_and_quality(
     posterior: Gaussian, design: Array, targets: Array, alpha: Array, beta: float
 ) -> tuple[Array, Array]:
     """Return sᵢ = φᵢᵀC₋ᵢ⁻¹φᵢ and qᵢ = φᵢᵀC₋ᵢ⁻¹t, PRML (7.98) and (7.99): each (M,)."""
-    gram = beta * design.T @ design
-    S = np.diag(gram) - posterior.variance_along(gram)  # (7.107)
-    Q = beta * design.T @ (targets - design @ posterior.mean)  # (7.106)
-    return alpha * S / (alpha - S), alpha * Q / (alpha - S)  # (7.105), (7.104)
+    # (7.104) to (7.107) subtract nearly equal terms. Sᵢ is also the least of β‖φᵢ - Φu‖² + uᵀAu,
+    # a sum of squares, while αᵢ - Sᵢ = αᵢ²Σᵢᵢ and Qᵢ = αᵢmᵢ.
+    columns = reduce_rows(design, targets)[:, :-1]
+    u = posterior.cov_times(beta * columns.T @ columns)
+    S = beta * np.sum((columns - columns @ u) ** 2, axis=0) + np.sum(alpha * u.T**2, axis=1)
+    variances = np.diag(posterior.cov)
+    return S / (alpha * variances), posterior.mean / variances
 
 
 def best_alpha(sparsity: Array, quality: Array) -> Array:
     """Return sᵢ²/(qᵢ² - sᵢ), PRML (7.101), or infinity where qᵢ² ≤ sᵢ and the weight is pruned."""
-    excess = quality**2 - sparsity
-    return np.divide(sparsity**2, excess, out=np.full_like(excess, np.inf), where=excess > 0)
+    return _over(sparsity**2, quality**2 - sparsity)
+
+
+def _over(top: float | Array, variance: float | Array) -> Array:
+    """Return a precision, which is infinite where no variance is left."""
+    endless = np.full(np.shape(variance), np.inf)
+    return np.divide(top, variance, out=endless, where=np.greater(variance, 0))
 
 
 def _pooled(values: Array, alpha: float | Array) -> Array:

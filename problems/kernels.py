@@ -39,8 +39,11 @@ class Kernel:
         if self.name == "rbf":
             # Differences first: expanding the square would lose digits on inputs such as years.
             exponent = np.zeros((len(u), len(v)))
-            for a, b, width in zip(u.T, v.T, np.broadcast_to(self.width, u.shape[1]), strict=True):
-                exponent -= (np.subtract.outer(a, b) / width) ** 2
+            gaps = np.empty_like(exponent)
+            for a, b, scale in zip(u.T, v.T, np.ones(u.shape[1]) / self.width, strict=True):
+                np.subtract(a[:, None], b, out=gaps)
+                gaps *= scale
+                exponent -= np.square(gaps, out=gaps)
             return np.exp(exponent, out=exponent)
         u, v = u / self.width, v / self.width
         if self.name == "linear":

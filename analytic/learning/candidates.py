@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.linalg import lapack
 
 from bayescheck.analytic.learning.variances import Indices, Regression
 from bayescheck.analytic.reduction import reduce_rows
@@ -13,8 +14,7 @@ from bayescheck.problems.problem import spread
 
 MOST_ENTRIES = 12_000_000
 MOST_RANK = 300
-FEWEST_ROWS_TO_FACTORISE = 150
-FACTOR_ERROR = 1e-13
+FEW_ROWS = 300
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,17 +47,20 @@ class Candidates:
         left = self.left if row_scales is None else self.left * row_scales[:, None]
         if self.right is None:
             return Regression(left, targets, 0.0, len(targets), beta, learn_beta)
-        triangle = reduce_rows(left, targets)
+        triangle = reduce_rows(left, targets, condition=1e3 if row_scales is None else 1e7)
         columns, rest = triangle[:-1, :-1] @ self.right, float(triangle[-1, -1] ** 2)
         return Regression(columns, triangle[:-1, -1], rest, len(targets), beta, learn_beta)
 
 
-def candidates(kernel: Kernel, x: Array, constant: bool) -> Candidates:
-    """Return a candidate for each distinct row of x, as far as memory allows."""
+def candidates(kernel: Kernel, x: Array, constant: bool, error: float) -> Candidates:
+    """Return a candidate for each distinct row of x, as far as memory allows.
+
+    `error` is how far their entries may be off, relative to the largest.
+    """
     # Sorted, so that the order of the rows does not matter.
     order = np.lexsort(x.T[::-1])
     distinct = order[np.append(True, np.diff(x[order], axis=0).any(axis=1))]
-    factor = _low_rank_factor(kernel, x)
+    factor = _low_rank_factor(kernel, x, error)
     if factor is not None:
         left = np.vstack([np.ones((int(constant), len(x))), factor]).T
         right = np.eye(left.shape[1], constant + len(distinct))
@@ -71,17 +74,22 @@ def candidates(kernel: Kernel, x: Array, constant: bool) -> Candidates:
     return Candidates(kernel, centres, constant, len(centres) < len(distinct), whole.T, None)
 
 
-def _low_rank_factor(kernel: Kernel, x: Array) -> Array | None:
-    """Return F (r, N) with K ≈ FᵀF by pivoted Cholesky, which never forms K. None if r is large."""
-    if len(x) < FEWEST_ROWS_TO_FACTORISE or kernel.name == "linear-spline":
-        return None  # That kernel has full rank, and is not positive semidefinite.
+def _low_rank_factor(kernel: Kernel, x: Array, error: float) -> Array | None:
+    """Return F (r, N) with K ≈ FᵀF, by pivoted Cholesky. None if r would be large."""
     remainder = kernel.diagonal(x)
-    enough = FACTOR_ERROR * remainder.max()
-    factor = np.empty((min(len(x) // 3, MOST_RANK), len(x)))
+    enough = error * remainder.max()
+    # The linear spline has full rank, and is not positive semidefinite.
+    if kernel.name == "linear-spline" or enough == 0:
+        return None
+    if len(x) <= FEW_ROWS:
+        root, pivots, rank, _ = lapack.dpstrf(kernel(x, x).T, tol=enough, overwrite_a=True)
+        return np.triu(root[:rank])[:, pivots.argsort()] if rank <= len(x) / 2 else None
+    # The same, a column at a time, so that K is never formed.
+    factor = np.empty((min(len(x) // 5, MOST_RANK), len(x)))
     for rank, row in enumerate(factor):
         pivot = remainder.argmax()
         if remainder[pivot] <= enough:
-            return factor[:rank] if rank else None
+            return factor[:rank]
         column = kernel(x[pivot, None], x)[0] - factor[:rank, pivot] @ factor[:rank]
         row[:] = column / remainder[pivot] ** 0.5
         remainder -= row * row

@@ -18,6 +18,7 @@ from bayescheck.problems.arrays import Array
 
 # Under the widest prior, even the smallest column moves the log odds by this much.
 WIDEST_LOG_ODDS = 1e3
+KERNEL_ERROR = 1e-6  # labels are noisy, so a rough kernel chooses the same columns
 MOST_SWEEPS = 100
 
 
@@ -44,14 +45,16 @@ def learn_alpha(design: Array, targets: Array, advance: Advance) -> tuple[float,
         return logistic.log_evidence(prior, posterior, design, targets), slope, leverage.sum()
 
     tightest = math.log(lengths.max() / 4 / LEAST_SIGNAL)
-    widest = math.log(lengths[lengths > 0].min() / len(targets) / WIDEST_LOG_ODDS**2)
+    # Columns shorter than this are round-off, such as the sine of a multiple of π.
+    lengths = lengths[lengths > 1e-28 * lengths.max()]
+    widest = math.log(lengths.min() / len(targets) / WIDEST_LOG_ODDS**2)
     grid, heights = [], []
     for log_alpha in [tightest, *np.arange(tightest - 12, widest, -2.0)]:
         height, slope, gamma = at(log_alpha)
         grid.append(log_alpha)
         heights.append(height)
         # Once the data determine every weight, a wider prior only costs evidence.
-        if slope > 0 and gamma > np.count_nonzero(lengths) - 0.1:
+        if slope > 0 and gamma > len(lengths) - 0.1:
             break
     best = peak(lambda s: at(s)[1], np.array(grid[::-1]), np.array(heights[::-1]))
     return math.exp(best), best in (grid[0], grid[-1])
@@ -66,9 +69,11 @@ def learn_relevant(pool: Candidates, x: Array, targets: Array, advance: Advance)
         row_scales, working = _linearised(signs, odds)
         data = pool.regression(working, 1.0, False, row_scales)
         before = Fit(data, active, variances)
-        fit = sparse.sweep(before, sparse.squared_lengths(data))
+        fit = sparse.sweep(before)
         active, variances = fit.active, fit.variances
-        odds, height = _mode(pool.columns(active) * np.sqrt(variances), signs, _weights(fit))
+        odds, height = _mode(
+            pool.columns(active) * np.sqrt(variances), signs, fit.whitened_posterior()[0]
+        )
         advance()
         # Each sweep climbs a different regression, so sweeps can go round in a circle.
         stalled = 0 if height > highest + sparse.LEAST_GAIN else stalled + 1
@@ -91,23 +96,28 @@ def _polish(
 ) -> tuple[sparse.Indices, Array, bool]:
     """Alternate between the mode and the variances until (7.116) holds at the mode."""
     kept = np.arange(len(variances))
-    pace, distance = 1.0, math.inf
+    pace, last = 1.0, np.zeros(0)
     for _ in range(sparse.MOST_POLISHING_STEPS):
         row_scales, working = _linearised(signs, odds)
         triangle = reduce_rows(design * row_scales[:, None], working)
         data = Regression(triangle[:-1, :-1], triangle[:-1, -1], 0.0, len(signs), 1.0, False)
         if not len(kept):
             return kept, variances, True
-        before = distance
         fit, distance = improve(Fit(data, kept, variances), 1)
         if distance < 1e-6:
             break
         if len(fit.active) == len(kept):
-            pace = max(pace / 2, 0.1) if distance > before else min(1.2 * pace, 1.0)
-            variances = variances * (fit.variances / variances) ** pace
+            # Plain alternation creeps or swings; the secant of its last two moves says which.
+            move = np.log(fit.variances / variances)
+            if len(last) == len(move):
+                change = last - move
+                secant = pace * (last @ change) / (change @ change + 1e-300)
+                pace = min(max(secant, 0.1), 100) if secant > 0 else min(2 * pace, 100)
+            pace = min(pace, 1 / np.abs(move).max(initial=0.01))
+            variances, last = variances * np.exp(pace * move), move
         else:
             kept, variances = fit.active, fit.variances
-        start = _weights(fit) * np.sqrt(fit.variances / variances)
+        start = fit.whitened_posterior()[0] * np.sqrt(fit.variances / variances)
         odds, _ = _mode(design[:, kept] * np.sqrt(variances), signs, start)
     return kept, variances, distance < SETTLED
 
@@ -117,10 +127,6 @@ def _linearised(signs: Array, odds: Array) -> tuple[Array, Array]:
     half = np.exp(np.clip(-signs * odds / 2, -300, 20))
     row_scales = half / (1 + half * half)
     return row_scales, row_scales * odds + signs * half
-
-
-def _weights(fit: Fit) -> Array:
-    return fit.whitened_posterior()[0] if len(fit.active) else np.zeros(0)
 
 
 def _mode(design: Array, signs: Array, w: Array) -> tuple[Array, float]:

@@ -47,7 +47,8 @@ class Precisions:
 
 def design_spectrum(design: Array, targets: Array, prior_root: Array | None = None) -> Spectrum:
     """Return the spectrum of Φ, or of ΦL for a prior covariance LLᵀ/α: (N, M), (N,), (M, M)."""
-    triangle = _triangle(design, targets)[: len(targets)]
+    # Ten digits are plenty for a hyperparameter.
+    triangle = reduce_rows(design, targets, condition=1e3)[: len(targets)]
     columns = triangle[:, :-1] if prior_root is None else triangle[:, :-1] @ prior_root
     axes, singular = _left_singular(columns)
     along = triangle[:, -1] @ axes
@@ -95,15 +96,22 @@ def maximise(
     low, high = _range(spectrum, top, alpha, beta or most_beta)
     grid = np.linspace(low, high, 3 + int((high - low) / GRID_STEP))
     heights = evidence(grid)[0]
-    undecided = bool(heights.max() - heights.min() < 1e-9)
-    best = min(max(0.0, low), high) if undecided else peak(slope, grid, heights)
+    best = peak(slope, grid, heights)
     height, learnt = (float(value[0]) for value in evidence(np.array([best])))
+    level = grid[np.abs(heights - height) < 1e-5]
+    # With no more rows than weights, the evidence can be level over a long stretch.
+    flat = len(level) > 8 and level[-1] > 0
+    undecided = bool(flat and level[0] == low)
+    if flat:
+        best = max(float(level[0]), 0.0)
+        height, learnt = (float(value[0]) for value in evidence(np.array([best])))
+    at_limit = (flat and not undecided) or best == high or learnt > most_beta * (1 - 1e-9)
     return Precisions(
         alpha=alpha or learnt * top / math.exp(best),
         beta=learnt,
         log_evidence=height,
         no_signal=alpha is None and best == low,
-        no_noise=beta is None and (best == high or learnt > most_beta * (1 - 1e-9)),
+        no_noise=beta is None and bool(at_limit),
         undecided=undecided,
         outdone=bool(heights.max() > height + 0.01),
     )
@@ -148,27 +156,16 @@ def _range(
     return min(low, high), high
 
 
-def _triangle(design: Array, targets: Array) -> Array:
-    """Return `reduce_rows`, by the faster way of ΦᵀΦ where that still leaves ten digits."""
-    width = design.shape[1] + 1
-    gram = np.empty((width, width))
-    gram[:-1, :-1], gram[:-1, -1], gram[-1, -1] = (
-        design.T @ design,
-        targets @ design,
-        targets @ targets,
-    )
-    triangle, failed = lapack.dpotrf(gram)
-    if not failed and lapack.dtrcon(triangle / np.sqrt(gram.diagonal()))[0] > 1e-3 / width**0.5:
-        return np.asarray(triangle)
-    return reduce_rows(design, targets)
-
-
 def _left_singular(columns: Array) -> tuple[Array, Array]:
+    """Return the axes and singular values, with zero for any that is only round-off."""
     sizes = np.abs(columns).max(axis=0)
     if sizes.max() <= 1e4 * sizes.min():
-        axes, singular, _ = np.linalg.svd(columns, full_matrices=False)
-        return axes, singular
-    # Jacobi's method keeps the small singular values of columns as unequal as 1 and year⁵.
-    tall = len(columns) >= columns.shape[1]
-    values, left, right, work, _, _ = lapack.dgejsv(columns if tall else columns.T, joba=2)
-    return (left if tall else right), values * (work[0] / work[1])
+        left, values, right, _ = lapack.dgesdd(columns, full_matrices=False)
+        right = right.T
+    else:
+        # Jacobi's method keeps the small singular values of columns as unequal as 1 and year⁵.
+        wide = len(columns) < columns.shape[1]
+        values, left, right, work, _, _ = lapack.dgejsv(columns.T if wide else columns, joba=2)
+        left, right = (right, left) if wide else (left, right)
+        values *= work[0] / work[1]
+    return left, values * (values > 1e-14 * (sizes @ np.abs(right)))

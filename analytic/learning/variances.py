@@ -5,11 +5,12 @@ and a new β needs no new factorisation. A variance of zero is a pruned weight.
 """
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack
 
 from bayescheck.problems.arrays import Array
 
@@ -18,6 +19,8 @@ type Indices = NDArray[np.intp]
 # The largest |αᵢmᵢ²/γᵢ - 1| that is aimed at, and the largest that counts as PRML (7.87) holding.
 AIM = 1e-8
 SETTLED = 1e-4
+# Up to this condition number, ΦᵀΦ leaves enough digits to choose columns by.
+GRAM_CONDITION = 1e12
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,40 +33,93 @@ class Regression:
     rows: int
     beta: float  # β itself, or the largest allowed if it is learnt
     learn_beta: bool
+    gram: Array | None = None  # [Φ t]ᵀ[Φ t], which makes a search among many rows far quicker
+
+    def with_gram(self) -> "Regression":
+        gram = np.empty((self.columns.shape[1] + 1,) * 2)
+        gram[:-1, :-1] = self.columns.T @ self.columns
+        gram[-1, :-1] = gram[:-1, -1] = self.targets @ self.columns
+        gram[-1, -1] = self.targets @ self.targets
+        return replace(self, gram=gram)
+
+    @cached_property
+    def lengths(self) -> Array:
+        """φᵢᵀφᵢ for every column."""
+        return np.asarray(np.einsum("np,np->p", self.columns, self.columns))
 
 
 class Fit:
-    """The posterior and evidence with the columns `active` at these `variances`, from one QR."""
+    """The posterior and evidence with the columns `active` at these `variances`.
+
+    All of it follows from R, the triangular factor of [ΦV^½ t; I 0].
+    """
 
     def __init__(self, data: Regression, active: Indices, variances: Array) -> None:
         self.data, self.active, self.variances = data, active, variances
-        length, size = len(data.targets), len(active)
-        stacked = np.zeros((length + size, size + 1), order="F")
-        np.multiply(data.columns[:, active], np.sqrt(variances), out=stacked[:length, :size])
-        stacked[:length, size] = data.targets
-        stacked[length:, :size].flat[:: size + 1] = 1
-        self._qr, self._tau, _, _ = lapack.dgeqrf(stacked, 32 * (size + 1), overwrite_a=True)
-        diagonal = self._qr.diagonal()
-        self.energy = float(diagonal[size]) ** 2 + data.rest  # tᵀC⁻¹t/β
+        self._spreads = np.sqrt(variances)
+        self.gram = data.gram  # None unless it keeps enough digits at these variances
+        if self.gram is None or not self._factorise_gram(self.gram):
+            self.gram = None
+            self._factorise_columns()
+        diagonal = self._root.diagonal()
+        self.energy = float(diagonal[-1]) ** 2 + data.rest  # tᵀC⁻¹t/β
         self.beta_is_free = data.learn_beta and self.energy * data.beta > data.rows
         self.beta = data.rows / self.energy if self.beta_is_free else data.beta
         fitted = data.rows * math.log(self.beta / math.tau) - self.beta * self.energy
-        self.log_evidence = fitted / 2 - float(np.log(np.abs(diagonal[:size])).sum())  # (7.85)
+        log_det = sum(map(math.log, map(abs, diagonal[:-1].tolist())))
+        self.log_evidence = fitted / 2 - log_det  # (7.85)
+
+    def _factorise_gram(self, gram: Array) -> bool:
+        size = len(self.active)
+        index, scale = np.concatenate((self.active, [-1])), np.concatenate((self._spreads, [1.0]))
+        system = gram[index[:, None], index]
+        system *= scale * scale[:, None]
+        diagonal = system.reshape(-1)[:: size + 2]
+        if diagonal[:-1].max(initial=0) > GRAM_CONDITION:
+            return False
+        diagonal[:-1] += 1
+        self._root, failed = lapack.dpotrf(system.T, overwrite_a=True)
+        return not failed and self._root[-1, -1] ** 2 * GRAM_CONDITION**0.5 > gram[-1, -1]
+
+    def _factorise_columns(self) -> None:
+        length, size = len(self.data.targets), len(self.active)
+        stacked = np.zeros((size + 1, length + size))
+        stacked[:size, :length] = self.data.columns.T[self.active] * self._spreads[:, None]
+        stacked[size, :length] = self.data.targets
+        stacked.reshape(-1)[length :: length + size + 1] = 1
+        self._qr, self._tau, _, _ = lapack.dgeqrf(stacked.T, 32 * (size + 1), overwrite_a=True)
+        self._root = self._qr[: size + 1]
 
     def whitened_posterior(self) -> tuple[Array, Array]:
         """Return the mean and covariance of the weights, each in units of its prior's spread."""
         size = len(self.active)
-        right = np.eye(size, size + 1, order="F")
-        right[:, size] = self._qr[:size, size]
-        solved = lapack.dtrtrs(self._qr[:size, :size], right)[0]
+        if not size:
+            return np.zeros(0), np.zeros((0, 0))
+        right = np.zeros((size + 1, size))
+        right.reshape(-1)[:: size + 1] = 1
+        right[size] = self._root[:size, size]
+        solved = lapack.dtrtrs(self._root[:size, :size], right.T, overwrite_b=True)[0]
         root = solved[:, :size]
         return solved[:, size] * math.sqrt(self.beta), root @ root.T
 
-    def projection(self) -> tuple[Array, Array]:
-        """Return U (n, M) with C⁻¹ = β(I - UUᵀ), and the residual t - Φm."""
-        size, length = len(self.active), len(self.data.targets)
-        axes = lapack.dorgqr(self._qr, self._tau, 32 * (size + 1))[0][:length]
-        return axes[:, :size], axes[:, size] * self._qr[size, size]
+    def against_all(self) -> tuple[Array, Array]:
+        """Return W (M, P) with ΦᵀC⁻¹Φ = β(ΦᵀΦ - WᵀW), and Φᵀ(t - Φm), over every column."""
+        size = len(self.active)
+        if self.gram is not None and size:
+            crossed = self.gram[self.active, :-1] * self._spreads[:, None]
+            known = blas.dtrsm(1, self._root[:size, :size], crossed.T, side=1, overwrite_b=True).T
+            return known, self.gram[-1, :-1] - self._root[:size, size] @ known
+        if not size:
+            return np.zeros((0, self.data.columns.shape[1])), self.data.targets @ self.data.columns
+        axes = lapack.dorgqr(self._qr, self._tau, 32 * (size + 1))[0][: len(self.data.targets)]
+        products = axes.T @ self.data.columns
+        return products[:size], products[size] * self._root[size, size]
+
+    def products_with(self, column: int) -> Array:
+        """Return Φᵀφ for one column φ."""
+        if self.gram is None:
+            return np.asarray(self.data.columns[:, column] @ self.data.columns)
+        return self.gram[column, :-1]
 
 
 def improve(fit: Fit, steps: int, least_gain: float = 0.0) -> tuple[Fit, float]:
@@ -110,7 +166,7 @@ def _quadratic_model(fit: Fit) -> tuple[Array, Array, Array]:
     gammas = np.maximum(1 - cov.diagonal(), 1e-14)
     scale = np.copysign(gammas**-0.5, mean)
     correlation = cov * scale * -scale[:, None]
-    correlation.flat[:: len(mean) + 1] = 1
+    correlation.reshape(-1)[:: len(mean) + 1] = 1
     curvature = correlation * (2 - correlation)
     if fit.beta_is_free:
         curvature -= 1 / fit.data.rows
@@ -118,12 +174,12 @@ def _quadratic_model(fit: Fit) -> tuple[Array, Array, Array]:
 
 
 def _bounded_step(curvature: Array, slope: Array, gammas: Array, damping: float) -> Array | None:
-    """Climb the quadratic model, holding each variance that reaches zero. None if it has no peak."""
+    """Climb the quadratic model, holding each variance that reaches zero. None if no peak."""
     system, right = curvature.copy(), slope.copy()
-    system.flat[:: len(slope) + 1] += damping + 1e-10
+    system.reshape(-1)[:: len(slope) + 1] += damping + 1e-10
     step = np.zeros(len(slope))
     while True:
-        _, aim, failed = lapack.dposv(system, right)
+        _, aim, failed = lapack.dposv(system.T, right)
         if failed:
             return None
         (past,) = (aim < -gammas).nonzero()

@@ -3,13 +3,12 @@
 from typing import Any
 
 from bayescheck.analytic.learning.candidates import candidates
-from bayescheck.analytic.learning.classes import learn_alpha, learn_relevant
-from bayescheck.builders.common import Rows, may_rescale
+from bayescheck.analytic.learning.classes import KERNEL_ERROR, learn_alpha, learn_relevant
+from bayescheck.builders.common import Rows, learning, may_rescale
 from bayescheck.builders.relevance import given_vectors, kernel_for, learnt_vectors
 from bayescheck.problems.labels import two_classes
 from bayescheck.problems.linear import prior_precisions
 from bayescheck.problems.logistic import Logistic
-from bayescheck.problems.progress import task
 
 
 def logistic(
@@ -38,7 +37,7 @@ def logistic(
     fields, notes = rows.design(basis, degree, size, width, may_rescale(rescale, alpha))
     if alpha is None:
         rows.needed_to_learn("alpha")
-        with task("Maximising the evidence") as advance:
+        with learning("α", fields["Phi"].size) as advance:
             alpha, held = learn_alpha(fields["Phi"], rows.t, advance)
         notes += (
             f"The evidence has no peak in α, which is held at {alpha:.4g}."
@@ -70,8 +69,8 @@ def rvm_classifier(
     rows = Rows(x, t, x_new, targets)
     chosen, notes = kernel_for(rows, kernel, width, degree, may_rescale(rescale, alpha))
     if alpha is None:
-        with task("Learning the relevance vectors") as advance:
-            pool = candidates(chosen, rows.x, bool(constant))
+        with learning("the relevance vectors", len(rows.t) ** 2) as advance:
+            pool = candidates(chosen, rows.x, bool(constant), KERNEL_ERROR)
             found = learn_relevant(pool, rows.x, rows.t, advance)
         fields, told = learnt_vectors(rows, pool, found)
         notes += told

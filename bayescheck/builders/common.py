@@ -1,5 +1,7 @@
 """What the builders share: reading the user's rows, and saying what was learnt."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
 from bayescheck.analytic.learning.evidence import Precisions
@@ -9,6 +11,7 @@ from bayescheck.problems.bases import Columns, choose_basis, design_matrix
 from bayescheck.problems.errors import InputError
 from bayescheck.problems.frames import column_names
 from bayescheck.problems.problem import as_given, query_points
+from bayescheck.problems.progress import task
 
 NO_NOISE = (
     "The targets can be fitted all but exactly, and the evidence still grows with β. "
@@ -53,6 +56,11 @@ class Rows:
         if name is None and isinstance(basis, Columns) and not _has_constant(design):
             notes += ("The columns of x are used as they are. Degree 1 would add a constant.",)
         return self.fields() | {"basis": basis, "Phi": design}, notes
+
+
+def learning(what: str, entries: int) -> AbstractContextManager[Callable[..., None]]:
+    """Show progress, unless the matrix is so small that watching would cost more than the work."""
+    return task(f"Learning {what}") if entries > 20_000 else nullcontext(lambda: None)
 
 
 def may_rescale(rescale: bool | None, *prior: Any) -> bool:

@@ -12,6 +12,7 @@ from bayescheck.analytic.learning.width import learn_width
 from bayescheck.builders.common import (
     NO_NOISE,
     Rows,
+    learning,
     learnt_notes,
     may_rescale,
     optional_positive,
@@ -22,7 +23,6 @@ from bayescheck.problems import limits
 from bayescheck.problems.gp import GaussianProcess
 from bayescheck.problems.kernels import as_covariance
 from bayescheck.problems.linear import LinearGaussian
-from bayescheck.problems.progress import task
 
 
 def rvm(
@@ -60,13 +60,12 @@ def rvm(
     if alpha is not None:
         fields, precisions = given_vectors(rows, chosen, constant, alpha)
         return linear_gaussian("rvm", rows, fields, notes, precisions, beta)
-    with task("Learning the relevance vectors") as advance:
-        pool = candidates(chosen, rows.x, bool(constant))
-        found, learnt = sparse.learn(pool, rows.x, rows.t, beta, advance)
+    with learning("the relevance vectors", len(rows.t) ** 2) as advance:
+        pool = candidates(chosen, rows.x, bool(constant), sparse.KERNEL_ERROR)
+        found, learnt, noisy = sparse.learn(pool, rows.x, rows.t, beta, advance)
     fields, told = learnt_vectors(rows, pool, found)
     if beta is None:
-        held = learnt >= largest_beta(rows.t)
-        told += (NO_NOISE.format(learnt) if held else f"β = {learnt:.4g} was learnt with them.",)
+        told += (f"The evidence chose β = {learnt:.4g}." if noisy else NO_NOISE.format(learnt),)
     mean = np.zeros(len(found.alpha))
     return LinearGaussian(model="rvm", notes=notes + told, beta=learnt, m0=mean, **fields)
 
@@ -97,7 +96,7 @@ def gp(
     chosen, moved = as_covariance(chosen, rows.x)
     notes += moved
     if alpha is None or beta is None:
-        with task("Maximising the evidence") as advance:
+        with learning("α and β", len(rows.t) ** 2) as advance:
             if chosen.name == "rbf" and width is None:
                 chosen = learn_width(chosen, rows.x, rows.t, alpha, beta, advance)
                 notes = (f"No width was given, so the evidence chose it: {chosen}.",)

@@ -6,7 +6,7 @@ import numpy as np
 
 from bayescheck.analytic.learning.evidence import design_spectrum, maximise
 from bayescheck.analytic.learning.noise import largest_beta, target_scale
-from bayescheck.builders.common import Rows, learnt_notes, may_rescale, optional_positive
+from bayescheck.builders.common import Rows, learning, learnt_notes, may_rescale, optional_positive
 from bayescheck.problems import arrays
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.errors import InputError
@@ -16,7 +16,6 @@ from bayescheck.problems.linear import (
     prior_mean,
     prior_precisions,
 )
-from bayescheck.problems.progress import task
 from bayescheck.problems.unknown_noise import UnknownNoise
 
 # The least shape for which the variance of every prediction, and its Monte Carlo error, is finite.
@@ -169,7 +168,7 @@ def linear_gaussian(
     m0: Any = None,
     S0: Array | None = None,
 ) -> LinearGaussian:
-    """Return the problem on a design that is settled, learning one α, β or both if they are None."""
+    """Return the problem on a settled design, learning one α, β or both where they are None."""
     design = fields["Phi"]
     mean = prior_mean(m0, design.shape[1])
     learn_alpha, learn_beta = alpha is None and S0 is None, beta is None
@@ -181,7 +180,7 @@ def linear_gaussian(
             root = np.linalg.cholesky(S0)
         elif alpha is not None:
             root = np.eye(len(mean)) / np.sqrt(alpha)
-        with task("Maximising the evidence"):
+        with learning("α and β", design.size):
             spectrum = design_spectrum(design, targets, root)
             found = maximise(spectrum, None if learn_alpha else 1.0, beta, largest_beta(rows.t))
         alpha, beta = found.alpha if learn_alpha else alpha, found.beta
@@ -203,7 +202,8 @@ def _rough_variances(design: Array, targets: Array) -> tuple[float, Array]:
         return 1.0, np.full(weights, 100.0)
     sizes = np.sqrt(np.einsum("nm,nm->m", design, design) / rows)
     sizes[sizes == 0] = 1
-    spectrum = design_spectrum(design, targets, np.diag(1 / sizes))
+    with learning("the scale of the data", design.size):
+        spectrum = design_spectrum(design, targets, np.diag(1 / sizes))
     found = maximise(spectrum, None, None, largest_beta(targets))
     # An exact fit says nothing of the noise, and a prior should not be sure of it.
     noise = (target_scale(targets) / 10) ** 2 if found.no_noise else 1 / found.beta
