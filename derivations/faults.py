@@ -1,0 +1,46 @@
+"""The ways in which a step can fail to have a value, and the limits on a derivation."""
+
+from bayescheck.problems.errors import BayescheckError
+
+CHARACTERS = 5_000_000  # of text in a file, not counting a notebook's outputs
+STEPS = 20_000
+TOKENS = 200_000  # that macros may add to one equation
+ALL_TOKENS = 3_000_000  # in all the equations, macros expanded
+SIDE_TOKENS = 4_000
+NESTING = 40
+READINGS = 48
+TERMS = 10_000  # in a sum or product, beyond the rows of the data
+MATRIX_POWER = 64
+OPERATIONS = 50_000  # to evaluate one step on one probe
+PROBE_ENTRIES = 5_000_000  # in any one array
+DATA_ENTRIES = 60_000_000
+
+
+class Fault(BayescheckError):
+    """`at` is the offset in the text of what caused it, where that is known."""
+
+    def __init__(self, message: str, at: int | None = None) -> None:
+        super().__init__(message)
+        self.at = at
+
+
+class Unreadable(Fault):
+    """The step is not understood, which says nothing of whether it is right."""
+
+
+class Unknown(Unreadable):
+    """A symbol has no meaning yet."""
+
+    symbol = ""
+
+
+class PastLimit(Unreadable):
+    """The step is too large to evaluate."""
+
+
+class Misfit(Fault):
+    """The shapes do not fit, so the step is wrong as it was read."""
+
+
+class Undefined(Fault):
+    """There is no value on this problem, though there may be one on another."""
