@@ -7,6 +7,7 @@ from pathlib import Path
 
 from bayescheck.comparisons.draws import Draws
 from bayescheck.comparisons.record import Chart, Record
+from bayescheck.problems.progress import task
 from bayescheck.reports import saved, terminal
 
 type Location = str | PathLike[str]
@@ -41,11 +42,11 @@ class Result(Record):
             pdf=pdf or self.options.pdf,
         )
         check_destination(folder, pdf=options.pdf)
-        from bayescheck.problems.progress import task
-        from bayescheck.reports import run
+        with task("Writing the report", total=100) as advance:
+            from bayescheck.reports import run
+            from bayescheck.reports.folder import write
 
-        with task("Writing the report", total=run.STAGES) as advance:
-            run.save(_path(folder), self._with_charts(), self.draws, options, advance)
+            write(_path(folder), run.files(self._with_charts(), self.draws, options, advance))
         return _path(folder)
 
     def to_json(self) -> str:

@@ -7,6 +7,10 @@ type Verdict = Literal["pass", "fail", "inconclusive"]
 # `analytic` is a comparison with our own closed form, where the PyMC side is not asked.
 type Witness = Literal["exact", "sampled", "analytic", "calibration"]
 type StepVerdict = Literal["defines", "holds", "wrong", "inherited", "unread"]
+type LayerKind = Literal[
+    "line", "band", "points", "rings", "errorbars", "bars", "curves", "contour"
+]
+type Role = Literal["formula", "nuts", "data", "other data", "guide"]
 
 DATA = "data"  # the name in `Check.problem` of the problem that the user gave
 
@@ -127,8 +131,8 @@ class Layer:
     curves: each row of `grid` is a line over `x`. contour: `grid[j][i]` at (x[i], y[j]).
     """
 
-    kind: Literal["line", "band", "points", "rings", "errorbars", "bars", "curves", "contour"]
-    role: Literal["formula", "nuts", "data", "other data", "guide"]
+    kind: LayerKind
+    role: Role
     label: str = ""
     x: list[float] = field(default_factory=list)
     y: list[float] = field(default_factory=list)
@@ -141,9 +145,10 @@ class Layer:
 @dataclass(frozen=True)
 class Panel:
     x_label: str
-    y_label: str
+    y_label: str  # empty hides the axis
     layers: list[Layer]
     title: str = ""
+    x_ticks: list[str] = field(default_factory=list)  # names for x = 0, 1, …
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from bayescheck.problems.errors import InputError
 # Values of a model's named variables. Leading axes, if any, count draws.
 type Nodes = Mapping[str, Array]
 
-DEFAULT_QUERIES = 21
+DEFAULT_QUERIES = 41
 
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)

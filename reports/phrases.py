@@ -58,13 +58,18 @@ def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
-def outcomes(record: Record) -> list[Outcome]:
+def outcomes(record: Record, by_witness: bool = False) -> list[Outcome]:
     """Return a line for each quantity: its worst verdict, and what its sharpest witness saw."""
-    by_quantity: dict[str, list[Check]] = {}
+    groups: dict[str, dict[str, list[Check]]] = {}
     for check in record.checks:
-        by_quantity.setdefault(check.quantity, []).append(check)
+        witness = check.witness if by_witness else ""
+        groups.setdefault(check.quantity, {}).setdefault(witness, []).append(check)
     inherited = {finding.quantity for finding in record.findings if finding.kind == "inherited"}
-    return [_outcome(checks, name in inherited) for name, checks in by_quantity.items()]
+    return [
+        _outcome(checks, quantity in inherited)
+        for quantity, group in groups.items()
+        for checks in group.values()
+    ]
 
 
 def _outcome(checks: list[Check], inherited: bool) -> Outcome:

@@ -1,0 +1,179 @@
+"""What a report says, and in what order. A section with nothing to show is left out."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from bayescheck.comparisons.draws import Draws
+from bayescheck.comparisons.record import DATA, Finding, Record, Step
+from bayescheck.reports import agreement, diagnostics, drawing, lessons, notes, phrases, tables
+from bayescheck.reports.canvas import Plot
+from bayescheck.reports.document import (
+    Block,
+    Callout,
+    Code,
+    Document,
+    Figure,
+    Heading,
+    Items,
+    Paragraph,
+    display,
+    facts,
+    say,
+    tone,
+    words,
+)
+from bayescheck.reports.phrases import printable
+from bayescheck.reports.saved import Options
+from bayescheck.reports.sheets import Sheet
+
+type Item = Block | Plot | Sheet
+
+
+@dataclass(frozen=True)
+class Contents:
+    """A document, with the figures and tables that it numbers."""
+
+    document: Document
+    plots: list[Plot]
+    sheets: list[Sheet]
+
+
+def describe(record: Record, draws: Draws | None, options: Options) -> Contents:
+    """Return the report of a run."""
+    sections = {
+        "What was found": _findings(record),
+        "The derivation": _derivation(record),
+        "The model": _model(record),
+        "Checks": _checks(record),
+        "The formulas beside NUTS": _rows(record),
+        "How good is the approximation?": _gaps(record),
+        "Figures": (drawing.plot(chart) for chart in record.charts if chart.panels),
+        "Calibration": _calibration(record),
+        "The sampler": _sampler(record, draws),
+        "Discussion": notes.read(options.notes),
+        "Repeating this run": _provenance(record),
+    }
+    items: list[Item] = [Callout([say(record.summary)], record.verdict, tone(record.verdict))]
+    for heading, section in sections.items():
+        if body := list(section):
+            items += [Heading(words(heading)), *body]
+    blocks: list[Block] = []
+    plots: list[Plot] = []
+    sheets: list[Sheet] = []
+    for item in items:
+        if isinstance(item, Plot):
+            plots.append(item)
+            blocks.append(Figure(item.name, printable(item.caption), len(plots)))
+        elif isinstance(item, Sheet):
+            sheets.append(item)
+            blocks.append(item.table(len(sheets)))
+        else:
+            blocks.append(item)
+    title = printable(options.title or record.title)
+    return Contents(Document(title, printable(options.author), blocks), plots, sheets)
+
+
+def _findings(record: Record) -> Iterator[Item]:
+    yield from map(_finding, record.findings)
+    yield from map(say, phrases.remarks(record))
+
+
+def _finding(finding: Finding) -> Callout:
+    blocks: list[Block] = [
+        say(sentence) for sentence in (finding.message, finding.mistake, finding.holds) if sentence
+    ]
+    if finding.counterexample:
+        blocks.append(Code(printable(finding.counterexample).strip("\n")))
+    place = ", ".join(filter(None, (finding.quantity, finding.location)))
+    return Callout(blocks, finding.kind, tone(finding.kind), printable(place))
+
+
+def _derivation(record: Record) -> Iterator[Item]:
+    if record.steps:
+        yield say(f"{record.source}: {phrases.step_tally(record.steps)}")
+        yield say(lessons.STEPS, aside=True)
+        yield from map(_step, record.steps)
+
+
+def _step(step: Step) -> Callout:
+    blocks: list[Block] = [display(step.latex)] if step.latex else []
+    if step.message:
+        blocks.append(say(step.message))
+    if step.reading:
+        blocks.append(Paragraph(words("Read as ") + words(step.reading, "code"), aside=True))
+    place = "" if step.cell is None else f"cell {step.cell}, "
+    place += f"line {step.line}, column {step.column}"
+    return Callout(blocks, step.verdict, tone(step.verdict), place)
+
+
+def _model(record: Record) -> Iterator[Item]:
+    about = {"model": record.title, **record.facts}
+    if record.source:
+        about["formulas from"] = record.source
+    if record.shown not in (DATA, ""):
+        about["problem shown"] = record.shown
+    yield facts(about)
+    if record.notes:
+        yield Items([[say(note)] for note in record.notes])
+    for equation in record.equations:
+        name = words(equation.name, "code" if equation.name in record.values else "bold")
+        yield Paragraph(name + words(f": {equation.meaning}" * bool(equation.meaning)), aside=True)
+        yield display(equation.latex, equation.number)
+    if any(equation.number for equation in record.equations):
+        yield say("Numbers are those of Bishop, Pattern Recognition and Machine Learning.", True)
+    if record.values:
+        yield tables.values(record)
+
+
+def _checks(record: Record) -> Iterator[Item]:
+    if record.checks:
+        yield say(phrases.coverage(record))
+        yield tables.checks(record)
+        heard = dict.fromkeys(lessons.WITNESSES[check.witness] for check in record.checks)
+        yield say(" ".join([*heard, lessons.WOULD_CATCH]), aside=True)
+
+
+def _rows(record: Record) -> Iterator[Item]:
+    if record.rows:
+        yield drawing.plot(agreement.scores(record.rows))
+        caption = "The formulas beside NUTS. “Would catch” is in the entry's own units."
+        yield tables.beside_nuts("formula-beside-nuts", caption, record.rows)
+
+
+def _gaps(record: Record) -> Iterator[Item]:
+    if record.gaps:
+        yield say(lessons.GAPS)
+        yield drawing.plot(agreement.gaps(record.gaps))
+        yield tables.beside_nuts("gaps", "The approximation beside NUTS.", record.gaps)
+
+
+def _calibration(record: Record) -> Iterator[Item]:
+    if calibration := record.calibration:
+        yield say(phrases.calibration_setting(calibration))
+        if failures := Counter(calibration.failed_fits).most_common():
+            yield Items(
+                [[say(f"{phrases.counted(n, 'failed fit')}: {why}")] for why, n in failures]
+            )
+        yield from diagnostics.of_calibration(calibration)
+        if calibration.p_values:
+            yield tables.calibration(calibration)
+
+
+def _sampler(record: Record, draws: Draws | None) -> Iterator[Item]:
+    if sampling := record.sampling:
+        steps = sampling.steps_per_draw
+        effort = "" if steps is None else f" A draw took {steps:.1f} leapfrog steps on average."
+        yield say(phrases.health(sampling) + effort)
+        if sampling.summary:
+            yield tables.summary(sampling.summary)
+            yield say(lessons.summary(sampling), aside=True)
+    if draws:
+        yield from diagnostics.of_chains(draws, sampling)
+
+
+def _provenance(record: Record) -> Iterator[Item]:
+    if record.run.command:
+        yield Code(printable(record.run.command))
+    versions = ", ".join(f"{name} {version}" for name, version in record.run.versions.items())
+    yield facts({"seed": str(record.run.seed)} | ({"versions": versions} if versions else {}))

@@ -1,0 +1,102 @@
+"""The user's own discussion, from Markdown with maths. HTML in it stays text."""
+
+from collections.abc import Iterator
+
+from markdown_it import MarkdownIt
+from markdown_it.tree import SyntaxTreeNode
+from mdit_py_plugins.amsmath import amsmath_plugin
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.texmath import texmath_plugin
+
+from bayescheck.reports import maths
+from bayescheck.reports.document import (
+    Block,
+    Callout,
+    Code,
+    Formula,
+    Heading,
+    Inline,
+    Items,
+    Paragraph,
+    Style,
+    Table,
+    display,
+    say,
+    words,
+)
+from bayescheck.reports.phrases import printable
+
+_STYLES: dict[str, Style] = {"strong": "bold", "em": "italic", "s": "struck"}
+
+
+def read(markdown: str) -> list[Block]:
+    """Return the blocks of `markdown`. Its headings come one level below the report's."""
+    parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
+    parser.enable(["table", "strikethrough"]).use(amsmath_plugin)
+    parser.use(texmath_plugin, delimiters="brackets")
+    parser.use(dollarmath_plugin, allow_digits=False, double_inline=True)
+    return _blocks(SyntaxTreeNode(parser.parse(markdown)))
+
+
+def _blocks(parent: SyntaxTreeNode) -> list[Block]:
+    return [block for node in parent.children for block in _block(node)]
+
+
+def _block(node: SyntaxTreeNode) -> Iterator[Block]:
+    match node.type:
+        case "heading":
+            yield Heading(_inline(node), min(int(node.tag[1]) + 1, 4))
+        case "paragraph":
+            yield from _paragraph(node.children[0])
+        case "bullet_list" | "ordered_list":
+            start = int(node.attrs.get("start", 1)) if node.type == "ordered_list" else None
+            yield Items([_blocks(item) for item in node.children], start)
+        case "blockquote":
+            yield Callout(_blocks(node))
+        case "table":
+            header, *rows = (row.children for part in node.children for row in part.children)
+            right = ["right" in str(cell.attrs.get("style")) for cell in header]
+            body = [[_inline(cell) for cell in row] for row in rows]
+            yield Table([_inline(cell) for cell in header], body, right)
+        case "hr":
+            yield say("* * *", aside=True)
+        case "fence" | "code_block" if node.info.strip() != "math":
+            yield Code(printable(node.content.rstrip("\n")))
+        case _:
+            numbered = node.type in ("math_block_label", "math_block_eqno")
+            yield display(node.content, node.info if numbered else "")
+
+
+def _paragraph(node: SyntaxTreeNode) -> Iterator[Block]:
+    """Displayed maths and hard line breaks each end a paragraph."""
+    content: list[Inline] = []
+    for child in node.children:
+        if child.type not in ("math_inline_double", "hardbreak"):
+            content += _inline(child)
+            continue
+        if content:
+            yield Paragraph(content)
+        content = []
+        if child.type != "hardbreak":
+            yield display(child.content)
+    if content:
+        yield Paragraph(content)
+
+
+def _inline(node: SyntaxTreeNode, *styles: Style) -> list[Inline]:
+    if node.type.startswith("math"):
+        return [Formula(maths.parse(node.content))]
+    if node.type == "text":
+        return words(node.content, *styles)
+    if node.type == "code_inline":
+        return words(node.content, *styles, "code")
+    if node.type.endswith("break"):
+        return words(" ")
+    if node.type in _STYLES:
+        styles = tuple({*styles, _STYLES[node.type]})
+    content = [part for child in node.children for part in _inline(child, *sorted(styles))]
+    # The report is one offline file, so an address is printed and never followed.
+    address = node.attrs.get("href") or node.attrs.get("src")
+    if address and node.markup != "autolink":
+        content += words(f" ({'image: ' if node.type == 'image' else ''}{address})")
+    return content
