@@ -29,6 +29,7 @@ BAND = 0.99
 
 _DASHES: Final = ("-", "--", ":", "-.")
 _SAMPLE = ["chain", "draw"]
+_UNLABELLED = {"title": False, "xlabel": False, "remove_axis": False}
 
 
 def of_chains(draws: Draws, sampling: Sampling | None) -> list[Plot]:
@@ -93,13 +94,14 @@ def _trace(tree: xr.DataTree, names: list[str], label: Label) -> Figure:
 def _rank(tree: xr.DataTree, names: list[str], label: Label) -> Figure:
     figure, axes = canvas.blank(len(names), legend=True, height=1.3)
     panels = _panels(tree["posterior"].dataset, figure, axes, color=["chain"], overlay=["chain"])
-    visuals = {"ecdf_lines": {"linewidth": 0.9}, "title": False, "xlabel": False}
-    visuals |= {"remove_axis": False, "p_value_text": False}
+    visuals = {"ecdf_lines": {"linewidth": 0.9}} | _UNLABELLED
     arviz_plots.plot_rank(
         tree, plot_collection=panels, visuals=visuals, envelope_prob=BAND, sample_dims=_SAMPLE
     )
     for panel, name in zip(axes, names, strict=True):
         canvas.name_axes(panel, label, "fractional rank", "ECDF − uniform", name)
+        for note in panel.texts:  # ArviZ's α, its test's level, would be taken for the prior's.
+            note.set_visible(False)
         for index, line in enumerate(panel.lines):
             line.set_linestyle(_DASHES[index % len(_DASHES)])
     lines = list(axes[0].lines)
@@ -142,7 +144,7 @@ def _ecdf(calibration: Calibration, names: list[str], label: Label) -> Figure:
         method="envelope",
         envelope_prob=BAND,
         sample_dims=_SAMPLE,
-        visuals={"title": False, "xlabel": False, "remove_axis": False},
+        visuals=dict(_UNLABELLED),
     )
     for panel, name in zip(axes, names, strict=True):
         canvas.name_axes(panel, label, "fractional rank", "ECDF − uniform", name)

@@ -39,10 +39,10 @@ def scores(rows: Sequence[Row]) -> str:
 
 def summary(sampling: Sampling) -> str:
     return (
-        f"R-hat compares the chains with one another, and is at most {sampling.max_r_hat:.3f} here; "
-        "above 1.01 they disagree. ESS is the number of independent draws that they are worth, "
-        f"here at least {sampling.min_ess:,.0f}; below 400 the Monte Carlo standard errors (MCSE) "
-        "are themselves unsure."
+        f"R-hat compares the chains with one another, and is at most {sampling.max_r_hat:.3f} "
+        "here; above 1.01 they disagree. ESS is the number of independent draws that they are "
+        f"worth, here at least {sampling.min_ess:,.0f}; below 400 the Monte Carlo standard errors "
+        "(MCSE) are themselves unsure."
     )
 
 

@@ -41,7 +41,7 @@ def decode(data: bytes) -> Draws:
 
 
 def _dataset(variables: Mapping[str, NDArray[Any]], leading: list[str]) -> xr.Dataset:
-    arrays: dict[str, xr.Variable] = {}
+    arrays: dict[str, Any] = {}
     for name, values in variables.items():
         # A name that netCDF forbids, or that an axis has, is changed; `long_name` keeps it.
         key = re.sub(r"[/\x00-\x1f]|^[\s.]|\s$", "_", name)
