@@ -82,7 +82,11 @@ def verify(options: Namespace) -> int:
 def calibrate(options: Namespace) -> int:
     from bayescheck.calibration import calibrate as check
 
-    return _one_run(options, "-calibration", check, simulations=options.simulations)
+    def pooled(subject: Any, chains: int, draws: int, cache: bool, **rest: Any) -> Result:
+        """Each fit is one chain, and is of new data, so there is nothing to cache."""
+        return check(subject, draws=chains * draws, **rest)
+
+    return _one_run(options, "-calibration", pooled, simulations=options.simulations)
 
 
 def report(options: Namespace) -> int:

@@ -145,12 +145,14 @@ def in_a_sentence(
     verdict = overall(check.verdict for check in checks)
     names = list(dict.fromkeys(check.quantity for check in checks))
     if verdict == "pass":
-        subject = f"{names[0]} agrees" if len(names) == 1 else f"All {len(names)} quantities agree"
+        subject = {1: f"{names[0]} agrees", 2: f"{listed(names)} agree"}.get(
+            len(names), f"All {len(names)} quantities agree"
+        )
         return verdict, f"{subject} {agree}."
     if verdict == "fail":
         first = [f.quantity for f in findings if f.kind in ("wrong", "invalid")]
         heirs = [f.quantity for f in findings if f.kind == "inherited"]
-        after = f", and {listed(heirs)} inherit{'s' * (len(heirs) == 1)} from it" * bool(heirs)
+        after = f"; {listed(heirs)} only inherit{'s' * (len(heirs) == 1)} the error" * bool(heirs)
         return verdict, f"{listed(first)} {'is' if len(first) == 1 else 'are'} wrong{after}."
     doubts = [check for check in checks if check.verdict == "inconclusive"]
     if not doubts:

@@ -49,10 +49,9 @@ def diagnose(
             findings.append(Finding(name, "wrong", message))
         elif doubts := [check for check in own if check.verdict == "inconclusive"]:
             findings.append(_unsettled(doubts[0], location, bool(formula and not formula.fixed)))
-        elif data and formula and not formula.fixed and not data[name].rtol:
-            if lost := round_off.digits_lost(data.case, name, data):
-                message = f"It is right, but loses {lost} digits of 16 on this data."
-                findings.append(Finding(name, "round-off", message, location))
+        elif data and formula and (lost := round_off.digits_lost(data, name)):
+            message = f"It is right, but loses {lost} digits of 16 on this data."
+            findings.append(Finding(name, "round-off", message, location))
     chain = as_formulas(model.part("slips").rules) if len(failed) > 1 else {}
     return sorted(
         findings,

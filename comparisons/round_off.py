@@ -65,10 +65,11 @@ def faulty(answers: Answers, name: str, problem: str) -> Check:
     return Check(name, problem, "exact", "fail", detail=answer.fault)
 
 
-def digits_lost(case: Case, name: str, answers: Answers) -> int:
+def digits_lost(answers: Answers, name: str) -> int:
     """Return how many of a double's digits an answer lacks, if that is notable, else 0."""
-    answer = answers[name]
-    if answer.epsilon > EPSILON or case.model.approximate:
+    case, answer = answers.case, answers[name]
+    coarse = answer.rtol or answer.epsilon > EPSILON or case.model.approximate
+    if coarse or answers.formulas[name].fixed:
         return 0
     error = measure.distance(case, name, answer, case[name], 0.0).error
     relative = max(error / measure.magnitude(case, name), EPSILON)

@@ -11,7 +11,8 @@ import numpy as np
 import pymc as pm
 import pytensor
 import pytensor.tensor as pt
-from pytensor.graph import graph_replace, vectorize_graph
+from pytensor.graph import ancestors, graph_replace, vectorize_graph
+from pytensor.tensor.sharedvar import TensorSharedVariable
 
 from bayescheck.problems import progress
 from bayescheck.problems.arrays import Array
@@ -46,7 +47,8 @@ class Program:
     def __init__(self, model: pm.Model, shapes: Sequence[tuple[int, ...]] | None = None) -> None:
         """`shapes` fixes those of the free variables; without it, vectors take any length."""
         self.model = model
-        self.data = {data.name: data.type(data.name) for data in model.data_vars}
+        self.shared = _shared_variables(model)
+        self.data = {name: datum.type(name) for name, datum in self.shared.items()}
         self._lock = threading.Lock()
         self._shapes = shapes
         self.compiled = False
@@ -83,6 +85,13 @@ class Program:
             results = self._variables(*values, *data)
         return {rv.name: result for rv, result in zip(self.named, results, strict=True)}
 
+    def log_terms(self, values: Sequence[Array], data: Sequence[Array]) -> list[Array]:
+        """Return ln p without Jacobians, and the log-likelihood, for a batch of each value."""
+        with self._lock:
+            return [
+                np.broadcast_to(term, len(values[0])) for term in self._log_terms(*values, *data)
+            ]
+
     def data_gradients(self, values: Sequence[Array], data: Sequence[Array]) -> dict[str, Array]:
         """Return the derivative of ln p in each datum that is a number or a vector."""
         with self._lock:
@@ -96,6 +105,14 @@ class Program:
     @cached_property
     def _variables(self) -> Any:
         outputs = self._unshared(self.model.replace_rvs_by_values(self.named))
+        return self._batched(outputs)
+
+    @cached_property
+    def _log_terms(self) -> Any:
+        terms = self._unshared([self.model.logp(jacobian=False), self.model.datalogp])
+        return self._batched([pm.pytensorf.rewrite_pregrad(term) for term in terms])
+
+    def _batched(self, outputs: Sequence[Any]) -> Any:
         batched = {
             value: pt.tensor(value.name, dtype=value.dtype, shape=(None, *value.type.shape))
             for value in self.model.value_vars
@@ -119,7 +136,7 @@ class Program:
         )
 
     def _unshared(self, outputs: Sequence[Any]) -> list[Any]:
-        swaps = {data: self.data[data.name] for data in self.model.data_vars}
+        swaps = {datum: self.data[name] for name, datum in self.shared.items()}
         return list(graph_replace(list(outputs), swaps, strict=False))
 
 
@@ -132,8 +149,10 @@ class Density:
         self.program, self.shapes = program, shapes
         # Copies of one layout, as Numba compiles again for each new one.
         self.data = {
-            name: np.array(data[name], dtype=datum.dtype, order="C")
-            for name, datum in program.data.items()
+            name: np.array(
+                data[name] if name in data else datum.get_value(), datum.dtype, order="C"
+            )
+            for name, datum in program.shared.items()
         }
         self.ends = np.cumsum([0, *map(math.prod, shapes)])
         self.size = int(self.ends[-1])
@@ -145,7 +164,15 @@ class Density:
     def seen_from(self, frame: Frame) -> LogDensity:
         """Return z -> (ln p(θ), its gradient in z). The frame's own Jacobian is left out."""
         centre, root = np.ascontiguousarray(frame.centre), np.ascontiguousarray(frame.root)
-        return partial(self.program.whitened, self.ends, *self.data.values(), centre, root)
+        compiled = partial(self.program.whitened, self.ends, *self.data.values(), centre, root)
+
+        def log_density(z: Array) -> tuple[float, Array]:
+            try:
+                return compiled(z)
+            except np.linalg.LinAlgError:  # A matrix overflowed, far out in the tails.
+                return -np.inf, np.zeros_like(z)
+
+        return log_density
 
     def block(self, name: str) -> slice | None:
         """Return where a free variable sits in θ, unless it is transformed or not free."""
@@ -163,7 +190,7 @@ class Density:
         for rv in self.program.named:
             batch = np.asarray(flat[rv.name], dtype=np.float64)
             shape = batch.shape[batch.ndim - rv.ndim :]
-            named[rv.name] = np.broadcast_to(batch, (count, *shape)).reshape(*lead, *shape)
+            named[rv.name] = np.broadcast_to(batch, (count, *shape)).reshape((*lead, *shape))
         return named
 
     def data_gradients(self, theta: Array) -> dict[str, Array]:
@@ -175,3 +202,15 @@ class Density:
             piece.reshape((*theta.shape[:-1], *shape))
             for piece, shape in zip(pieces, self.shapes, strict=True)
         ]
+
+
+def _shared_variables(model: pm.Model) -> dict[str, Any]:
+    """Return `pm.Data`, the lengths of dimensions and any other shared input, by unique names."""
+    observed = [model.rvs_to_values[rv] for rv in model.observed_RVs]
+    graph = ancestors([*model.basic_RVs, *model.deterministics, *model.potentials, *observed])
+    shared: dict[str, Any] = {}
+    for variable in dict.fromkeys([*model.data_vars, *graph]):
+        if isinstance(variable, TensorSharedVariable):
+            taken = not variable.name or variable.name in shared
+            shared[f"shared {len(shared)}" if taken else variable.name] = variable
+    return shared

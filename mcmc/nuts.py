@@ -1,5 +1,7 @@
 """NUTS, by nutpie, over a log density in whitened coordinates."""
 
+import ctypes
+import threading
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -29,6 +31,26 @@ class Tuning:
     target_accept: float = 0.8
 
 
+class _Recorder:
+    """Hands each draw back to nutpie, and keeps Python's state for its thread alive meanwhile.
+
+    nutpie samples on a thread that Python did not start. Left alone, Python makes and frees a
+    thread state for every gradient, which costs several times more than a small model's gradient.
+    """
+
+    def __init__(self, draws: int) -> None:
+        self._left = draws
+        self._thread: int | None = None
+
+    def __call__(self, z: Array) -> dict[str, Array]:
+        if self._thread is None:
+            self._thread, self._hold = threading.get_ident(), ctypes.pythonapi.PyGILState_Ensure()
+        self._left -= 1
+        if self._left == 0 and self._thread == threading.get_ident():
+            ctypes.pythonapi.PyGILState_Release(self._hold)
+        return {"z": z}
+
+
 def chain(
     log_density: LogDensity,
     start: Array,
@@ -42,7 +64,7 @@ def chain(
     model = from_pyfunc(
         size,
         lambda: log_density,
-        lambda *_: lambda z: {"z": z},
+        lambda *_: _Recorder(tuning.steps + draws),
         [np.dtype("float64")],
         [(size,)],
         ["z"],

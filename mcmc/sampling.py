@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pymc as pm
+from pytensor.graph import ancestors
 
 from bayescheck.mcmc import nuts, statistics
 from bayescheck.mcmc.density import Density, Frame, Program
@@ -82,9 +83,13 @@ def run_chains(
 
 
 def describe_all(
-    density: Density, frame: Frame, variables: Mapping[str, Array], quantiles: bool, lead: int = 1
+    density: Density,
+    frame: Frame,
+    variables: Mapping[str, Array],
+    quantiles: bool,
+    lead: int | None = 1,
 ) -> dict[str, Node]:
-    """Return each variable's statistics. The first `lead` vectors get axes as well."""
+    """Return each variable's statistics. The first `lead` vectors, or all, get axes as well."""
     vectors = [name for name, draws in variables.items() if draws.ndim == 3][:lead]
     return {
         name: statistics.describe(
@@ -108,22 +113,12 @@ def assemble(
     observed = {}
     for rv in model.observed_RVs:
         value = model.rvs_to_values[rv]
-        found = density.data.get(value.name, getattr(value, "data", None))
+        held = [density.data[v.name] for v in ancestors([value]) if v.name in density.data]
+        found = held[0] if len(held) == 1 else getattr(value, "data", None)
         if found is not None:
             observed[rv.name] = np.asarray(found, dtype=float)
     bfmi = statistics.smallest_bfmi(sample_stats["energy"])
     return Reference(variables, list(predictive), observed, sample_stats, nodes, exact, bfmi, stage)
-
-
-def draw_once(
-    encoding: Encoding, draws: int, tuning: int, seed: int
-) -> tuple[dict[str, Array], int]:
-    """Return one short chain of each variable, and its number of divergences."""
-    density = encoding.density
-    frame, _ = whiten(density)
-    start = np.zeros(density.size)
-    z, stats = nuts.chain(density.seen_from(frame), start, draws, nuts.Tuning(tuning), seed)
-    return density.variables(frame(z)), int(stats["diverging"].sum())
 
 
 def _axes(density: Density, frame: Frame, name: str) -> tuple[Array, Array]:

@@ -28,8 +28,8 @@ def describe(name: str, draws: Array, axes: tuple[Array, Array] | None, quantile
             labels=labels,
             series=series(chains),
             r_hat=np.atleast_1d(array_stats.rhat(compared, method="rank")),
-            ess_bulk=_ess(chains, method="bulk"),
-            ess_tail=_ess(chains, method="tail", prob=(0.05, 0.95)),
+            ess_bulk=ess(chains, method="bulk"),
+            ess_tail=ess(chains, method="tail", prob=(0.05, 0.95)),
             axes=None if axes is None else _along(flat, *axes),
             shape=_shape(chains) if quantiles else None,
         )
@@ -41,11 +41,11 @@ def series(chains: Array) -> Series:
     deviations = chains - mean[:, None, None]
     variance = deviations.var(axis=(1, 2), ddof=1)
     squares = deviations**2 / np.where(variance > 0, variance, 1)[:, None, None]
-    ess_variance = _ess(squares, method="mean")
+    ess_variance = ess(squares, method="mean")
     return Series(
         mean=mean,
         variance=variance,
-        ess_mean=_ess(chains, method="mean"),
+        ess_mean=ess(chains, method="mean"),
         ess_variance=ess_variance,
         variance_error=squares.std(axis=(1, 2)) / np.sqrt(ess_variance),
     )
@@ -65,7 +65,7 @@ def mixtures(size: int) -> Array:
     return np.vstack([(eye[:-1] - eye[1:]) / np.sqrt(2), signs])
 
 
-def _ess(chains: Array, **options: object) -> Array:
+def ess(chains: Array, **options: object) -> Array:
     # ArviZ takes any spread below 1e-15 for a constant, whatever the units.
     spread = chains.std(axis=(1, 2), keepdims=True)
     return np.atleast_1d(array_stats.ess(chains / np.where(spread > 0, spread, 1), **options))
@@ -80,8 +80,8 @@ def _along(flat: Array, centre: Array, whitening: Array) -> Axes:
 
 def _shape(chains: Array) -> Shape:
     quantiles = np.quantile(chains, QUANTILES, axis=(1, 2))
-    ess = [_ess((chains <= level[:, None, None]) * 1.0, method="mean") for level in quantiles]
-    return Shape(quantiles, np.array(ess), np.array([_tail_index(one) for one in chains]))
+    sizes = [ess((chains <= level[:, None, None]) * 1.0, method="mean") for level in quantiles]
+    return Shape(quantiles, np.array(sizes), np.array([_tail_index(one) for one in chains]))
 
 
 def _tail_index(chains: Array) -> float:

@@ -68,7 +68,11 @@ class Probes:
         ]
 
     def where(self, phrase: str, asked: frozenset[str]) -> list[Problem]:
-        return [self.make(Numbers(200 + seed), asked, **self.special[phrase]) for seed in range(4)]
+        """Return problems that meet one special condition and are otherwise unalike."""
+        return [
+            self.make(Numbers(200 + seed), asked, **{**usual, **self.special[phrase]})
+            for seed, usual in enumerate([*self.sampled.values()] * 2)
+        ]
 
     def by_hand(self, asked: frozenset[str], tries: int = 12) -> Iterator[Problem]:
         for settings in self.ladder:

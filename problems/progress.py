@@ -33,7 +33,7 @@ def _watch(
     label: str, total: int | None, done: Callable[[], int], finished: threading.Event
 ) -> None:
     # Of nested tasks, the first to prove slow is the one that is shown.
-    if finished.wait(PATIENCE) or not _showing.acquire(blocking=False):
+    if finished.wait(PATIENCE) or _in_worker() or not _showing.acquire(blocking=False):
         return
     try:
         if sys.stderr.isatty():
@@ -43,6 +43,12 @@ def _watch(
             finished.wait()
     finally:
         _showing.release()
+
+
+def _in_worker() -> bool:
+    import multiprocessing
+
+    return multiprocessing.parent_process() is not None
 
 
 def _draw_bar(

@@ -1,0 +1,221 @@
+"""`calibrate`: simulation-based calibration of a model, a sampler or a user's formulas."""
+
+from collections.abc import Callable, Mapping, Sequence
+from concurrent.futures import Executor
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from bayescheck import outcome, verification
+from bayescheck import simulations as runner
+from bayescheck.comparisons import ranks
+from bayescheck.comparisons.case import Case
+from bayescheck.comparisons.claims import Answers, Formula, Formulas, rests_on
+from bayescheck.comparisons.judgement import overall
+from bayescheck.comparisons.model import Model
+from bayescheck.comparisons.record import DATA, Calibration, Check, Finding, Verdict
+from bayescheck.mcmc import references
+from bayescheck.mcmc.reference import Settings
+from bayescheck.problems import arrays, limits
+from bayescheck.problems.errors import InputError
+from bayescheck.problems.problem import spread
+from bayescheck.result import Result
+
+QUERIES = 3
+LEAST_SIMULATIONS = 100  # With fewer, a posterior half a standard deviation off would pass.
+TOLERATED_FAILURES = 0.01  # More failed fits than this could skew the ranks by themselves.
+SAMPLER_ONLY = (
+    "The model simulated its own data, so only the sampler was tested. "
+    "Pass simulate= to test the model too."
+)
+
+type Simulator = Callable[[np.random.Generator], Mapping[str, Any]]
+
+
+def calibrate(
+    subject: Any,
+    /,
+    *,
+    simulations: int = 1000,
+    simulate: Simulator | None = None,
+    formulas: verification.File | None = None,
+    executor: Executor | None = None,
+    draws: int = 200,
+    seed: int | None = None,
+    **quantities: Any,
+) -> Result:
+    """Simulate data from the prior many times, and test that the truth's ranks are uniform.
+
+    subject      a problem, whose inputs and hyperparameters stay fixed; a model's name; a PyMC model
+    simulate     for a PyMC model: rng -> a value for each free and each observed variable
+    quantities   your formulas, to draw from in place of NUTS; `formulas` is a Python file of them
+    executor     where the fits run; by default, on all cores
+    draws        in each fit's chain, before thinning
+    """
+    settings = Settings(draws, 1, verification.default_seed(seed))
+    count = arrays.whole("simulations", simulations, 2)
+    limits.within("simulations", count, limits.SIMULATIONS, "A thousand are usually enough.")
+    given = {"simulations": count, "simulate": simulate, "formulas": formulas} | quantities
+    run = outcome.python_call("calibrate", subject, replace(settings, chains=4), given)
+    simulation: runner.Simulation
+    inputs: Sequence[Any] = [None] * count
+    if verification.is_pymc_model(subject):
+        if formulas or quantities:
+            raise InputError("Formulas are calibrated on a built-in model. Pass its name.")
+        from bayescheck.own_model import about
+
+        simulation, inputs = (
+            runner.ByOwnModel(subject, settings.draws),
+            _simulate(subject, simulate, count, settings.seed),
+        )
+        described, notes = about(subject), [SAMPLER_ONLY] * (simulate is None)
+    else:
+        if simulate:
+            raise InputError("simulate= is for a PyMC model. Built-in models have their own.")
+        model, case = verification.resolve(subject)
+        problem = verification.example(model) if case is None else case.problem
+        problem = problem.at_queries(spread(problem.sizes().get("K", 0), QUERIES))
+        own, notes = verification.own_formulas(model, formulas, quantities)
+        simulation = runner.ByNuts(model.generative, problem, settings.draws)
+        if own:
+            own, unused = _to_draw_from(Case(model, problem), own)
+            simulation, notes = runner.ByFormulas(model, problem, own), notes + unused
+        described = outcome.about(Case(model, problem), ())
+        notes = [
+            *problem.notes,
+            "The inputs and hyperparameters stay fixed; the rest is simulated.",
+            *notes,
+        ]
+    by_formulas = isinstance(simulation, runner.ByFormulas)
+    # Formulas take less time than starting a worker would.
+    executor = executor or (
+        None if by_formulas or count <= 4 * runner.BATCH else runner.all_cores()
+    )
+    outcomes = runner.run_all(simulation, inputs, settings.seed, executor)
+    found = _conclude(outcomes, by_formulas)
+    if SAMPLER_ONLY in notes:
+        found["summary"] += " Only the sampler was tested."
+    return Result(
+        **found,
+        **described,
+        shown=DATA,
+        values={},
+        run=run,
+        notes=notes,
+        source=str(formulas or ""),
+    )
+
+
+def _to_draw_from(case: Case, formulas: Formulas) -> tuple[Formulas, list[str]]:
+    """Return the formulas, joined up to what draws are made from, and a note on any that is not."""
+    model: Model = case.model
+    if not model.draws:
+        raise InputError(
+            f"The formulas of {model.name} are approximations, so they are not calibrated. Use verify."
+        )
+    if any(formula.fixed for formula in formulas.values()):
+        raise InputError("Plain numbers cannot follow simulated data. Pass functions.")
+    needed, joined = model.part("draws").built_from, dict(formulas)
+    precision = "posterior_precision"
+    if precision in joined and "posterior_cov" not in joined.keys() | rests_on(precision, joined):
+        inverse = Formula(
+            "posterior_cov", lambda **given: np.linalg.inv(given[precision]), (precision,)
+        )
+        joined["posterior_cov"] = inverse
+    used = set(needed).union(*(rests_on(name, joined) for name in needed))
+    if not used & formulas.keys():
+        raise InputError(
+            f"Calibration draws from {outcome.listed(needed)}. Give a formula for one of them."
+        )
+    for name in needed:
+        Answers(case, joined)[name]  # An input that the problem lacks is refused here, at once.
+    unused = [name for name in formulas if name not in used]
+    return joined, [f"Not calibrated, as no draw depends on it: {outcome.listed(unused)}."] * bool(
+        unused
+    )
+
+
+def _simulate(model: Any, simulate: Simulator | None, count: int, seed: int) -> Sequence[Any]:
+    refits = references.load("bayescheck.mcmc.refits")
+    shapes = refits.Refittable(model).shapes()
+    if simulate is None:
+        drawn: Sequence[Any] = refits.simulate_from_itself(model, count, seed)
+        return drawn
+    rng = np.random.default_rng(seed)
+    simulated = []
+    for values in (simulate(rng) for _ in range(count)):
+        for name, shape in shapes.items():
+            if (
+                not isinstance(values, Mapping)
+                or name not in values
+                or np.shape(values[name]) != shape
+            ):
+                raise InputError(
+                    f'simulate must return a dictionary with "{name}", of shape {shape}.'
+                )
+        simulated.append({name: np.array(values[name]) for name in shapes})
+    return simulated
+
+
+def _conclude(outcomes: Sequence[runner.Outcome], by_formulas: bool) -> dict[str, Any]:
+    failures = [one for one in outcomes if isinstance(one, str)]
+    fits = [one for one in outcomes if not isinstance(one, str)]
+    by_name = {name: [fit[name] for fit in fits] for name in (fits[0] if fits else ())}
+    tests = {name: ranks.uniformity(values) for name, values in by_name.items()}
+    trusted = (
+        len(failures) <= TOLERATED_FAILURES * len(outcomes) and len(fits) >= LEAST_SIMULATIONS / 5
+    )
+    checks, findings = [], []
+    for name, (p, sign) in sorted(
+        tests.items(), key=lambda test: test[1][0] * len(tests) > ranks.FALSE_FAILURE_RATE
+    ):
+        rejected = p * len(tests) <= ranks.FALSE_FAILURE_RATE
+        verdict: Verdict = ("fail" if trusted else "inconclusive") if rejected else "pass"
+        detail = f"Its draws are {sign} (p = {p:.1e})." * rejected
+        checks.append(
+            Check(
+                name,
+                DATA,
+                "calibration",
+                verdict,
+                None,
+                ranks.smallest_shift(by_name),
+                "sd",
+                None,
+                detail,
+            )
+        )
+        if rejected and len(findings) < 5:
+            findings.append(Finding(name, "wrong" if trusted else "unsettled", detail))
+    summary = f"The truth's ranks are uniform over {len(fits):,} simulations, for all {len(tests)} quantities."
+    rejections = sum(check.verdict != "pass" for check in checks)
+    if rejections:
+        summary = f"The truth's ranks are not uniform for {rejections} of {len(tests)} quantities, over {len(fits):,} simulations."
+    if failures or len(fits) < LEAST_SIMULATIONS:
+        reason = (
+            f"{len(failures):,} of {len(outcomes):,} fits failed, first in {failures[0]}."
+            if failures
+            else f"{len(fits)} simulations are too few to pass. Run at least {LEAST_SIMULATIONS}."
+        )
+        # A formula that gives no distribution is wrong; a sampler that gives none says nothing.
+        checks.append(
+            Check(
+                "fits",
+                DATA,
+                "calibration",
+                "fail" if failures and by_formulas else "inconclusive",
+                detail=reason,
+            )
+        )
+        summary = f"{summary} {reason}" if rejections else reason
+    p_values = {name: p for name, (p, _) in tests.items()}
+    return {
+        "verdict": overall(check.verdict for check in checks),
+        "summary": summary,
+        "checks": checks,
+        "findings": findings,
+        "calibration": Calibration(
+            len(outcomes), ranks.DRAWS, ranks.FALSE_FAILURE_RATE, by_name, p_values, failures
+        ),
+    }
