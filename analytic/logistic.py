@@ -5,10 +5,13 @@ from scipy.special import expit, log_expit
 
 from bayescheck.analytic.gaussian import Gaussian
 from bayescheck.problems.arrays import Array
-from bayescheck.problems.errors import BayescheckError
+from bayescheck.problems.errors import InputError
 from bayescheck.problems.logistic import Logistic
 
 MOST_NEWTON_STEPS = 500
+# Over a change this small in the log odds, the curvature changes too little to overshoot.
+SAFE_STEP = 0.5
+REMEDY = "Rescale x, or raise alpha."
 
 
 def weight_prior(problem: Logistic) -> Gaussian:
@@ -28,17 +31,16 @@ def laplace(prior: Gaussian, design: Array, targets: Array, start: Array | None 
     w, previous = prior.mean if start is None else start, np.inf
     for _ in range(MOST_NEWTON_STEPS):
         step = _newton_step(prior, design, targets, w)
-        size = step.squared_distance(np.zeros_like(w))
-        # Steps shrink quadratically until round-off stops them.
-        if size < 1e-26 or previous <= size < 1e-8:
-            return Gaussian(w + step.mean, step.precision_root)
-        move, previous = step.mean, size
-        if size > 1e-6:  # Far from the mode a full step can overshoot.
-            here = log_joint(prior, design, targets, w)
-            while log_joint(prior, design, targets, w + move) < here:
-                move = move / 2
-        w = w + move
-    raise BayescheckError(f"Newton's method did not find the mode in {MOST_NEWTON_STEPS} steps.")
+        # Sizes are in log odds. They shrink quadratically until round-off stops them.
+        move, size = step.mean, _largest(design @ step.mean)
+        if size < 1e-12 or previous <= size < 1e-2:
+            return Gaussian(w + move, step.precision_root)
+        while _largest(design @ move) > SAFE_STEP and _falls(prior, design, targets, w, move):
+            move = move / 2
+        w, previous = w + move, size
+    raise InputError(
+        f"Newton's method did not find the mode in {MOST_NEWTON_STEPS} steps. {REMEDY}"
+    )
 
 
 def solve(problem: Logistic) -> Gaussian:
@@ -67,3 +69,11 @@ def _newton_step(prior: Gaussian, design: Array, targets: Array, w: Array) -> Ga
     errors = sign * expit(-sign * activation)  # t - y, with no cancellation when y is near t
     gradient = design.T @ errors - prior.precision @ (w - prior.mean)
     return Gaussian(curved.cov_times(gradient), curved.precision_root)
+
+
+def _largest(odds: Array) -> float:
+    return float(np.abs(odds).max(initial=0))
+
+
+def _falls(prior: Gaussian, design: Array, targets: Array, w: Array, move: Array) -> bool:
+    return log_joint(prior, design, targets, w + move) < log_joint(prior, design, targets, w)

@@ -92,7 +92,7 @@ def choose_kernel(
         scaling = scaling_for_powers(x, power) if rescale else UNSCALED
         kernel = Kernel(name, 1.0, order, scaling)
     refuse_overflow(kernel, x)
-    return kernel, kernel.scaling.notes()
+    return kernel, kernel.scaling.notes("the kernel")
 
 
 def refuse_overflow(kernel: Kernel, x: Array) -> None:

@@ -14,6 +14,7 @@ from scipy.linalg import lapack
 
 from bayescheck.analytic.reduction import reduce_rows
 from bayescheck.problems.arrays import Array
+from bayescheck.problems.errors import InputError
 
 # The prior is never so tight that its variance is under this share of the noise's.
 LEAST_SIGNAL = 1e-6
@@ -47,6 +48,8 @@ class Precisions:
 
 def design_spectrum(design: Array, targets: Array, prior_root: Array | None = None) -> Spectrum:
     """Return the spectrum of Φ, or of ΦL for a prior covariance LLᵀ/α: (N, M), (N,), (M, M)."""
+    if not design.shape[1]:
+        return Spectrum(np.zeros(1), np.zeros(1), float(targets @ targets), len(targets))
     # Ten digits are plenty for a hyperparameter.
     triangle = reduce_rows(design, targets, condition=1e3)[: len(targets)]
     columns = triangle[:, :-1] if prior_root is None else triangle[:, :-1] @ prior_root
@@ -106,8 +109,11 @@ def maximise(
         best = max(float(level[0]), 0.0)
         height, learnt = (float(value[0]) for value in evidence(np.array([best])))
     at_limit = (flat and not undecided) or best == high or learnt > most_beta * (1 - 1e-9)
+    precision = alpha or learnt / math.exp(best) * top
+    if not 1e-280 < precision < 1e280:
+        raise InputError("The sizes of x and t are too far apart to learn α. Change their units.")
     return Precisions(
-        alpha=alpha or learnt * top / math.exp(best),
+        alpha=precision,
         beta=learnt,
         log_evidence=height,
         no_signal=alpha is None and best == low,

@@ -128,13 +128,14 @@ def improve(fit: Fit, steps: int, least_gain: float = 0.0) -> tuple[Fit, float]:
     Re-estimating one at a time crawls where two columns are alike. Also return how far the last
     fit that was examined is from satisfying (7.87).
     """
-    damping, distance = 0.0, math.inf
+    damping, distance, setbacks = 0.0, math.inf, 0
     for _ in range(steps):
         if not len(fit.active):
             return fit, 0.0
         gammas, slope, curvature = _quadratic_model(fit)
         before, distance = distance, float(np.abs(slope).max())
-        if distance < AIM or before <= distance < SETTLED:
+        setbacks += before <= distance < SETTLED  # Several mean that only round-off is left.
+        if distance < AIM or setbacks == 5:
             break
         # Close to the peak, round-off hides the gain of a good step.
         slack = 1e-9 * fit.data.rows if distance < 1e-2 else 0.0
