@@ -4,11 +4,16 @@ from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from bayescheck.comparisons.draws import Draws
 from bayescheck.comparisons.record import Chart, Record
 from bayescheck.problems.progress import task
 from bayescheck.reports import saved, terminal
+
+if TYPE_CHECKING:
+    from bayescheck.reports.contents import Contents
+    from bayescheck.reports.document import Block
 
 type Location = str | PathLike[str]
 
@@ -46,7 +51,9 @@ class Result(Record):
             from bayescheck.reports import run
             from bayescheck.reports.folder import write
 
-            write(_path(folder), run.files(self._with_charts(), self.draws, options, advance))
+            record = self._with_charts()
+            report = _describe(record, self.draws, options)
+            write(_path(folder), run.files(report, record, self.draws, options, advance))
         return _path(folder)
 
     def to_json(self) -> str:
@@ -61,7 +68,7 @@ class Result(Record):
     def _repr_html_(self) -> str:
         from bayescheck.reports import run
 
-        return run.inline(self._with_charts(), self.draws, self.options)
+        return run.inline(_describe(self._with_charts(), self.draws, self.options))
 
     def _with_charts(self) -> Record:
         return replace(self, charts=self.charts + self.make_charts()) if self.make_charts else self
@@ -82,6 +89,28 @@ def check_destination(folder: Location, notes: Location | None = None, pdf: bool
     if notes is not None:
         _read_notes(notes)
     check(_path(folder), pdf)
+
+
+def _describe(record: Record, draws: Draws | None, options: saved.Options) -> "Contents":
+    from bayescheck.reports.contents import describe
+
+    return describe(record, draws, options, _discussion(options.notes) if options.notes else [])
+
+
+def _discussion(markdown: str) -> list["Block"]:
+    """Notes may define macros, as a derivation may."""
+    from bayescheck.derivations import faults, macros
+    from bayescheck.reports import notes
+
+    defined = macros.Macros()
+
+    def expand(latex: str) -> str:
+        try:
+            return macros.joined(defined.expand(macros.pieces(latex)))
+        except faults.Fault:
+            return latex
+
+    return notes.read(markdown, expand)
 
 
 def _read_notes(notes: Location) -> str:

@@ -158,6 +158,7 @@ class Chart:
     name: str  # the figure's file name, without a suffix
     caption: str
     panels: list[Panel]
+    same_scale: bool = False  # of y, in every panel
 
 
 @dataclass(frozen=True)

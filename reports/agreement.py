@@ -45,6 +45,6 @@ def gaps(rows: Sequence[Row]) -> Chart:
         panels.append(Panel("entry", "formula − NUTS", [zero, bars], name))
     caption = (
         f"The approximation less NUTS, ± 2 standard errors, for up to {MOST_BARS} entries of each "
-        "quantity. A bar clear of zero is a real gap, not Monte Carlo noise."
+        "quantity. A bar well clear of zero is a real gap, not Monte Carlo noise."
     )
     return Chart("gaps", caption, panels)

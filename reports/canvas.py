@@ -19,7 +19,7 @@ from bayescheck.reports import fonts
 from bayescheck.reports.phrases import printable
 
 # In inches. Fixed margins cost nothing, where a layout engine draws each figure once more.
-WIDTH, LEFT, RIGHT, TOP, BOTTOM, LEGEND = 6.6, 0.68, 0.14, 0.26, 0.44, 0.24
+WIDTH, LEFT, RIGHT, TOP, BOTTOM, LEGEND = 6.6, 0.64, 0.14, 0.26, 0.44, 0.24
 HEIGHTS = {1: 2.5, 2: 1.7, 3: 1.2}  # of a panel, by the number side by side
 LETTERS_AN_INCH = 14
 
@@ -41,14 +41,14 @@ def blank(panels: int, legend: bool, height: float | None = None) -> tuple[Figur
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
     height = height or HEIGHTS[columns]
-    pitch_x, pitch_y = (WIDTH - RIGHT) / columns, TOP + height + BOTTOM
+    pitch_x, pitch_y = WIDTH / columns, TOP + height + BOTTOM
     total = rows * pitch_y + LEGEND * legend
     figure = Figure((WIDTH, total))
     for index in range(panels):
         row, column = divmod(index, columns)
         left, bottom = column * pitch_x + LEFT, (rows - 1 - row) * pitch_y + BOTTOM
         axes = figure.add_axes(
-            (left / WIDTH, bottom / total, (pitch_x - LEFT) / WIDTH, height / total)
+            (left / WIDTH, bottom / total, (pitch_x - LEFT - RIGHT) / WIDTH, height / total)
         )
         axes.xaxis.set_major_locator(MaxNLocator({1: 8, 2: 4, 3: 3}[columns], steps=[1, 2, 5, 10]))
         axes.yaxis.set_major_locator(MaxNLocator(5 if height > 2 else 4, steps=[1, 2, 5, 10]))
@@ -61,7 +61,7 @@ def name_axes(axes: Axes, label: Label, x: str, y: str, title: str) -> None:
     axes.set_xlabel(label(x, width))
     axes.xaxis.set_label_coords(0.5, -0.24 / height)
     axes.set_ylabel(label(y, height + BOTTOM))
-    axes.yaxis.set_label_coords(-0.48 / width, 0.5)
+    axes.yaxis.set_label_coords(-0.46 / width, 0.5)
     axes.set_title(label(title, width))
     if not y:
         axes.yaxis.set_visible(False)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from bayescheck.comparisons.draws import Draws
 from bayescheck.comparisons.record import DATA, Finding, Record, Step
-from bayescheck.reports import agreement, diagnostics, drawing, lessons, notes, phrases, tables
+from bayescheck.reports import agreement, diagnostics, drawing, lessons, phrases, tables
 from bayescheck.reports.canvas import Plot
 from bayescheck.reports.document import (
     Block,
@@ -39,7 +39,9 @@ class Contents:
     sheets: list[Sheet]
 
 
-def describe(record: Record, draws: Draws | None, options: Options) -> Contents:
+def describe(
+    record: Record, draws: Draws | None, options: Options, discussion: list[Block]
+) -> Contents:
     """Return the report of a run."""
     sections = {
         "What was found": _findings(record),
@@ -50,8 +52,8 @@ def describe(record: Record, draws: Draws | None, options: Options) -> Contents:
         "How good is the approximation?": _gaps(record),
         "Figures": (drawing.plot(chart) for chart in record.charts if chart.panels),
         "Calibration": _calibration(record),
+        "Discussion": discussion,
         "The sampler": _sampler(record, draws),
-        "Discussion": notes.read(options.notes),
         "Repeating this run": _provenance(record),
     }
     items: list[Item] = [Callout([say(record.summary)], record.verdict, tone(record.verdict))]
@@ -117,8 +119,10 @@ def _model(record: Record) -> Iterator[Item]:
     if record.notes:
         yield Items([[say(note)] for note in record.notes])
     for equation in record.equations:
-        name = words(equation.name, "code" if equation.name in record.values else "bold")
-        yield Paragraph(name + words(f": {equation.meaning}" * bool(equation.meaning)), aside=True)
+        lead = words(equation.meaning[:1].upper() + equation.meaning[1:])
+        if equation.name not in equation.meaning:
+            lead += words(", ") + words(equation.name, "code")
+        yield Paragraph(lead, aside=True)
         yield display(equation.latex, equation.number)
     if any(equation.number for equation in record.equations):
         yield say("Numbers are those of Bishop, Pattern Recognition and Machine Learning.", True)
@@ -127,7 +131,7 @@ def _model(record: Record) -> Iterator[Item]:
 
 
 def _checks(record: Record) -> Iterator[Item]:
-    if record.checks:
+    if phrases.outcomes(record):
         yield say(phrases.coverage(record))
         yield tables.checks(record)
         heard = dict.fromkeys(lessons.WITNESSES[check.witness] for check in record.checks)
@@ -157,7 +161,7 @@ def _calibration(record: Record) -> Iterator[Item]:
             )
         yield from diagnostics.of_calibration(calibration)
         if calibration.p_values:
-            yield tables.calibration(calibration)
+            yield tables.calibration(calibration, record.checks)
 
 
 def _sampler(record: Record, draws: Draws | None) -> Iterator[Item]:

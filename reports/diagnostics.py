@@ -9,6 +9,7 @@ from typing import Any, Final
 import arviz_plots
 import numpy as np
 import xarray as xr
+from arviz_stats.ecdf_utils import get_pointwise_confidence_band, simulate_confidence_bands
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
@@ -26,6 +27,7 @@ MOST_CHAINS = 8
 MOST_DRAWS = 1000
 FEWEST_DRAWS = 10
 BAND = 0.99
+BAND_POINTS = 200
 
 _DASHES: Final = ("-", "--", ":", "-.")
 _SAMPLE = ["chain", "draw"]
@@ -141,12 +143,17 @@ def _ecdf(calibration: Calibration, names: list[str], label: Label) -> Figure:
     arviz_plots.plot_ecdf_pit(
         xr.DataTree.from_dict({"prior_sbc": data}),
         plot_collection=_panels(data, figure, axes),
-        method="envelope",
-        envelope_prob=BAND,
         sample_dims=_SAMPLE,
-        visuals=dict(_UNLABELLED),
+        visuals={"suspicious_points": False, "p_value_text": False} | _UNLABELLED,
     )
+    # The plot's own way to this band, method="envelope", is deprecated.
+    count = ranks.shape[1]
+    x = np.linspace(0, 1, min(count, BAND_POINTS) + 1)[1:-1]
+    pointwise = simulate_confidence_bands(count, 1, x, BAND, 1000, rng)
+    low, high = get_pointwise_confidence_band(pointwise, count, x)
     for panel, name in zip(axes, names, strict=True):
+        panel.fill_between(x, low - x, high - x, color="black", alpha=0.12, linewidth=0)
+        panel.autoscale(axis="y")
         canvas.name_axes(panel, label, "fractional rank", "ECDF − uniform", name)
     return figure
 

@@ -36,6 +36,8 @@ def _draw(chart: Chart, label: canvas.Label) -> Figure:
     figure, all_axes = canvas.blank(len(chart.panels), legend)
     keys: dict[str, Artist] = {}
     for axes, panel in zip(all_axes, chart.panels, strict=True):
+        if chart.same_scale and axes is not all_axes[0]:
+            axes.sharey(all_axes[0])
         for layer in panel.layers:
             key = _layer(axes, layer) if layer.x else None
             if key and layer.label:

@@ -8,9 +8,9 @@ from bayescheck.reports.phrases import counted, number, score, size
 WITNESSES = {
     "sampled": "“Sampled” sets a formula beside plain averages over the draws, and sees only "
     "errors larger than their Monte Carlo noise.",
-    "exact": "“Exact” sets it beside the model's own log density and gradient at those draws, "
-    "which have no such noise.",
-    "analytic": "“Analytic” sets it beside our own closed form, without asking PyMC.",
+    "exact": "“Exact” sets a formula beside the model's own log density and gradient at the draws, "
+    "which have no Monte Carlo noise.",
+    "analytic": "“Analytic” sets a formula beside our own closed form, without asking PyMC.",
     "calibration": "“Calibration” asks whether simulated truths rank uniformly among the draws.",
 }
 WOULD_CATCH = (

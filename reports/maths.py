@@ -11,6 +11,7 @@ from typing import Literal
 from xml.etree.ElementTree import Element
 
 from latex2mathml.converter import convert_to_element
+from latex2mathml.symbols_parser import convert_symbol
 from msgspec import Struct
 
 from bayescheck.reports.phrases import printable
@@ -56,6 +57,18 @@ _REWRITES = {
     r"\\(begin|end)\s*\{(aligned|align|eqnarray|flalign)\*?\}": r"\\\1{align*}",
     r"\\(begin|end)\s*\{(gather|gathered|multline)\*?\}": r"\\\1{matrix}",
     r"\\\\\[[-\d.]+\s*[a-z]{2}\]": r"\\\\",
+    r"\\begin\s*\{alignat\*?\}\s*\{\d\}": r"\\begin{align*}",
+    r"\\end\s*\{alignat\*?\}": r"\\end{align*}",
+    r"\{dcases\}": "{cases}",
+    r"\\(qedhere|allowbreak|ensuremath)(?![A-Za-z])": "",
+    r"\\(eq)?ref\s*\{([^{}]*)\}": r"\\text{(\2)}",
+    r"\\(inter)?text(?=\s*\{[^{}]*\$)|\\intertext": r"\\hbox",
+    r"\\nicefrac": r"\\frac",
+    r"\\symbf": r"\\boldsymbol",
+    r"\\(mathrm|operatorname\*?(?=\{.\}))\{": r"\\mathrm {",
+    r"(\\[Bb]igg?[lrm]?)\s*\\(\||[lr]?Vert)": r"\1‖",
+    r"\\not\s*=": "≠",
+    r"\\(arg|tr|Tr|diag|cov|Cov|var|Var|rank|sign)(?![A-Za-z])": r"\\operatorname{\1}",
     r"(?<=\d)(?=(in|mm|cm|pt|em|ex|pc|bp|dd|cc|sp|mu)[A-Za-z])": " ",
 }
 _ACCENTS = {
@@ -134,6 +147,8 @@ def _token(element: Element) -> Node:
     text, variant = printable(text), element.get("mathvariant", "")
     if element.tag == "mtext":
         return Node("upright", re.sub(r"\\([%&#_$])", r"\1", text))
+    if element.get("minsize") and (code := convert_symbol(text)):
+        text = chr(int(code, 16))
     if re.match(r"\\[A-Za-z]", text):
         return Node("source", text)
     text = text.removeprefix("\\") or text
@@ -145,6 +160,8 @@ def _token(element: Element) -> Node:
         return Node("function", text)
     if not (text[-1].isalnum() or text in "∂∇∞′″"):
         return Node("operator", text) if len(text) == 1 else Node("upright", text)
+    if variant == "bold-italic" and "Α" <= text <= "Ω":
+        variant = "bold"
     styled = "".join(_alphabets().get((variant, sign), sign) for sign in text)
     # As in TeX, Greek capitals stay upright; so do scripts that have no italic.
     slanted = text.isalpha() and variant != "normal" and not re.match("[Α-Ω\u0400-\uffff]", text)

@@ -1,6 +1,7 @@
 """The user's own discussion, from Markdown with maths. HTML in it stays text."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -29,13 +30,17 @@ from bayescheck.reports.phrases import printable
 _STYLES: dict[str, Style] = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
-def read(markdown: str) -> list[Block]:
-    """Return the blocks of `markdown`. Its headings come one level below the report's."""
+def read(markdown: str, expand: Callable[[str], str]) -> list[Block]:
+    """Return the blocks of `markdown`. `expand` is given each formula in turn, for its macros."""
     parser = MarkdownIt("commonmark", {"html": False, "maxNesting": 100})
     parser.enable(["table", "strikethrough"]).use(amsmath_plugin)
     parser.use(texmath_plugin, delimiters="brackets")
     parser.use(dollarmath_plugin, allow_digits=False, double_inline=True)
-    return _blocks(SyntaxTreeNode(parser.parse(markdown)))
+    tree = SyntaxTreeNode(parser.parse(markdown))
+    for node in tree.walk(include_self=False):
+        if node.token and (re.match("(ams)?math", node.type) or node.info.strip() == "math"):
+            node.token.content = expand(node.content)
+    return _blocks(tree)
 
 
 def _blocks(parent: SyntaxTreeNode) -> list[Block]:
@@ -62,7 +67,7 @@ def _block(node: SyntaxTreeNode) -> Iterator[Block]:
             yield say("* * *", aside=True)
         case "fence" | "code_block" if node.info.strip() != "math":
             yield Code(printable(node.content.rstrip("\n")))
-        case _:
+        case _ if node.content.strip():
             numbered = node.type in ("math_block_label", "math_block_eqno")
             yield display(node.content, node.info if numbered else "")
 
@@ -77,7 +82,7 @@ def _paragraph(node: SyntaxTreeNode) -> Iterator[Block]:
         if content:
             yield Paragraph(content)
         content = []
-        if child.type != "hardbreak":
+        if child.content.strip():
             yield display(child.content)
     if content:
         yield Paragraph(content)

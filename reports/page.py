@@ -136,10 +136,10 @@ def _mathml(node: Node) -> str:
             name = "m" + below * present[0] + above * present[1]
             marks = inner[1] * present[0] + inner[2] * present[1]
             return _tag(name, inner[0] + marks) if any(present) else inner[0]
+        case "accent" if node.text == "\u0305":
+            return _tag("mrow", inner[0], "overlined")
         case "accent":
-            mark = _SPACING_ACCENTS.get(
-                node.text, {"\u0305": "‾", "\u20d7": "→"}.get(node.text, text)
-            )
+            mark = _SPACING_ACCENTS.get(node.text, text)
             return f'<mover accent="true">{inner[0]}<mo>{mark}</mo></mover>'
         case "table":
             rows = (

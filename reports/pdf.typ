@@ -97,7 +97,7 @@
 
 #let caption(kind, part) = text(9.5pt)[*#kind #part.number.* #part.caption]
 
-#let tabular(part) = {
+#let tabular(part, explained) = {
   let body = part.rows.map(row => row.map(cell => [#inline(cell)])).flatten()
   if part.header == () {
     return grid(columns: 2, column-gutter: 1.2em, row-gutter: 0.55em, ..body)
@@ -115,24 +115,24 @@
     table.hline(stroke: 0.9pt),
   )
   set text(9pt, number-width: "tabular")
-  layout(room => {
+  block(below: 1.2em, sticky: explained, layout(room => {
     // Cells wrap between words; smaller type takes up what that cannot.
     let needed = measure(laid-out(part.right.len())).width
     set text(9pt * calc.clamp(room.width / needed * 0.97, 0.75, 1))
     show regex("\S{20,}"): word => {
       if needed > room.width * 1.3 { word.text.clusters().map(box).join() } else { word }
     }
-    block(breakable: part.rows.len() > 12, below: 1.2em, laid-out(part.right.len()))
-  })
+    block(breakable: part.rows.len() > 12, width: 100%, align(center, laid-out(part.right.len())))
+  }))
 }
 
 #let blocks(parts) = for (index, part) in parts.enumerate() {
+  let next = parts.at(index + 1, default: part)
   if part.type == "Heading" {
     heading(level: part.level, [#inline(part.content)])
   } else if part.type == "Paragraph" {
     let body = [#inline(part.content)]
-    let leads-in = parts.at(index + 1, default: part).type == "Display"
-    block(sticky: leads-in, par(if part.aside { text(9.5pt, inks.plain, body) } else { body }))
+    block(sticky: next.type == "Display", par(if part.aside { text(9.5pt, inks.plain, body) } else { body }))
   } else if part.type == "Display" {
     displayed(part)
   } else if part.type == "Code" {
@@ -152,7 +152,7 @@
       blocks(part.blocks)
     })
   } else if part.type == "Table" {
-    tabular(part)
+    tabular(part, next.at("aside", default: false) and part.rows.len() <= 12)
   } else {
     block(breakable: false, above: 1.3em, below: 1.3em, {
       image(bytes(sys.inputs.at("figure " + part.name)), width: 100%, alt: part.caption)

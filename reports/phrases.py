@@ -62,8 +62,9 @@ def outcomes(record: Record, by_witness: bool = False) -> list[Outcome]:
     """Return a line for each quantity: its worst verdict, and what its sharpest witness saw."""
     groups: dict[str, dict[str, list[Check]]] = {}
     for check in record.checks:
-        witness = check.witness if by_witness else ""
-        groups.setdefault(check.quantity, {}).setdefault(witness, []).append(check)
+        if check.witness != "calibration":  # It measures no error, and has a table of its own.
+            witness = check.witness if by_witness else ""
+            groups.setdefault(check.quantity, {}).setdefault(witness, []).append(check)
     inherited = {finding.quantity for finding in record.findings if finding.kind == "inherited"}
     return [
         _outcome(checks, quantity in inherited)

@@ -6,15 +6,19 @@ from pathlib import Path
 
 from bayescheck.comparisons.draws import Draws
 from bayescheck.comparisons.record import Record
-from bayescheck.reports import canvas, contents, folder, netcdf, page, saved, sheets, tables
+from bayescheck.reports import canvas, folder, netcdf, page, saved, sheets, tables
+from bayescheck.reports.contents import Contents
 from bayescheck.reports.saved import Options
 
 
 def files(
-    record: Record, draws: Draws | None, options: Options, advance: Callable[[int], None]
+    report: Contents,
+    record: Record,
+    draws: Draws | None,
+    options: Options,
+    advance: Callable[[int], None],
 ) -> dict[str, bytes]:
     """Return every file of a run, by its path in the folder. `advance` counts to 100."""
-    report = contents.describe(record, draws, options)
     made = dict(_tables(record, report.sheets))
     drawings = {}
     with canvas.styled(report.plots) as label:
@@ -35,9 +39,8 @@ def files(
     return made
 
 
-def inline(record: Record, draws: Draws | None, options: Options) -> str:
+def inline(report: Contents) -> str:
     """Return the report as HTML for a notebook's cell."""
-    report = contents.describe(record, draws, options)
     with canvas.styled(report.plots) as label:
         drawings = {plot.name: canvas.as_svg(plot.draw(label)) for plot in report.plots}
     return page.framed(page.render(report.document, drawings))

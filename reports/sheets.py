@@ -87,7 +87,8 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> bytes:
 def _inert(value: Any) -> Any:
     if not isinstance(value, str):
         return value
-    return "'" + printable(value) if re.match(r"\s*[=+\-@]", value) else printable(value)
+    acts = re.match(r"\s*[=+\-@]", value) and not re.fullmatch(r"-[\d.]+(e-?\d+)?", value)
+    return "'" + printable(value) if acts else printable(value)
 
 
 def _cell(column: Column, text: str) -> list[Inline]:
@@ -96,6 +97,6 @@ def _cell(column: Column, text: str) -> list[Inline]:
 
 def _latex_row(cells: Iterable[str]) -> str:
     escaped = (cell.translate(str.maketrans(_LATEX)) for cell in cells)
-    row = " & ".join(re.sub(r"^-(?=\d)", "$-$", cell) for cell in escaped)
+    row = " & ".join(re.sub(r"(?<![\w-])-(?=\d)", "$-$", cell) for cell in escaped)
     # A row's first [ or * would be taken as an option of the command before it.
     return re.sub(r"^\s*(?=[\[*(])", "{}", row) + r" \\"

@@ -6,7 +6,7 @@ from functools import partial
 from operator import attrgetter
 from typing import Any
 
-from bayescheck.comparisons.record import Calibration, Record, Row, VariableSummary
+from bayescheck.comparisons.record import Calibration, Check, Record, Row, VariableSummary
 from bayescheck.reports import phrases
 from bayescheck.reports.phrases import number, score, size
 from bayescheck.reports.sheets import Column, Sheet
@@ -91,11 +91,12 @@ def summary(variables: Sequence[VariableSummary]) -> Sheet:
     return Sheet("summary", "ArviZ's summary of the draws." + cut, columns, rows, shown)
 
 
-def calibration(result: Calibration) -> Sheet:
-    rows = list(result.p_values.items())
+def calibration(result: Calibration, checks: Sequence[Check]) -> Sheet:
+    verdicts = {c.quantity: c.verdict for c in checks if c.witness == "calibration"}
+    rows = [(name, p, verdicts.get(name, "")) for name, p in result.p_values.items()]
     shown = _most_telling(rows, MOST_ROWS, lambda row: -row[1])
     cut = _left_out("calibration", shown, rows, "those with the smallest p-values")
-    columns = [Column("ranked quantity"), Column("p-value", _rough)]
+    columns = [Column("ranked quantity"), Column("p-value", _rough), Column("verdict")]
     return Sheet("calibration", "Tests that the ranks are uniform." + cut, columns, rows, shown)
 
 
@@ -133,4 +134,4 @@ def _outline(value: Any) -> tuple[str, str]:
         shape.append(len(row))
     listed = ", ".join(number(x, 6) if isinstance(x, float) else str(x) for x in row[:MOST_VALUES])
     more = len(row) > MOST_VALUES or any(length > 1 for length in shape[:-1])
-    return " × ".join(map(str, shape or [1])), listed + (", …" if more else "")
+    return " × ".join(map(str, shape or [1])), f"[{listed}{', …' * more}]" if shape else listed

@@ -41,12 +41,12 @@ def _opening(record: Record, colour: bool) -> Iterator[str]:
 
 def _checks(record: Record, colour: bool) -> Iterator[str]:
     lines = phrases.outcomes(record)
-    if not lines:
-        return
     header = ("quantity", "verdict", "largest error", "would catch", "worst z")
     rows = [(o.quantity, o.verdict, o.error, o.detectable, o.z) for o in lines]
-    yield from _table(header, rows, colour)
-    for sentence in (phrases.coverage(record), *phrases.remarks(record)):
+    if rows:
+        yield from _table(header, rows, colour)
+        yield from _wrap(phrases.coverage(record))
+    for sentence in phrases.remarks(record):
         yield from _wrap(sentence)
 
 
@@ -82,7 +82,8 @@ def _gaps(record: Record) -> Iterator[str]:
             (r.label, number(r.claimed), number(r.sampled), number(r.standard_error, 2))
             for r in widest.values()
         ]
-        yield from _table(("entry", "formula", "NUTS", "std. error"), rows, colour=False)
+        header = ("entry", "formula", "NUTS", "std. error")
+        yield from _table(header, list(dict.fromkeys(rows)), colour=False)
 
 
 def _calibration(record: Record) -> Iterator[str]:

@@ -1,5 +1,7 @@
 """The figures of `gp`, PRML 6.4.2."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from bayescheck.analytic import gp
@@ -34,7 +36,7 @@ def charts(problem: GaussianProcess, values: Values, draws: Draws | None) -> lis
         latent = gp.predictive_variance(process, gram, np.diag(gram), beta=np.inf)
         chart = marginal_chart(draws, normal_densities("y", fitted, latent))
         ours = " Here y is the function at a row, and the curves are our own closed form."
-        made.append(Chart(chart.name, chart.caption + ours, chart.panels))
+        made.append(replace(chart, caption=chart.caption + ours))
     return [chart for chart in made if chart.panels]
 
 
@@ -55,4 +57,4 @@ def _curves(problem: GaussianProcess, process: gp.Conditioned, y: Array | None) 
         nuts = layer("curves", "nuts", x=problem.x[index], grid=y[spread(len(y), CURVES)][:, index])
     chart = supervised.sampled_curves(problem, "our closed form", x, ours, nuts)
     joined = " NUTS draws the function only at the rows, which are joined by straight lines."
-    return Chart(chart.name, chart.caption + joined * bool(nuts), chart.panels)
+    return replace(chart, caption=chart.caption + joined * bool(nuts))

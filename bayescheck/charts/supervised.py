@@ -59,7 +59,7 @@ def x_name(problem: Supervised, column: int = 0) -> str:
     return "x" if problem.x.ndim == 1 else f"x[{column}]"
 
 
-def fine_grid(problem: Supervised, points: int = 120) -> Array:
+def fine_grid(problem: Supervised, points: int = 121) -> Array:
     """Return points over the range of one input, at the data and the queries."""
     seen = np.concatenate([problem.x, problem.x_new])
     reach = 0 if np.ptp(seen) else max(1, abs(seen[0]) / 10)
@@ -129,7 +129,7 @@ def sampled_curves(
         "data and fan out where there are none."
     )
     caption += " The two sets differ by chance but should look alike." if nuts else ""
-    return Chart("sampled-curves", caption + thinned(problem), panels)
+    return Chart("sampled-curves", caption + thinned(problem), panels, same_scale=True)
 
 
 def against_observed(problem: Supervised, fitted: dict[Role, Array], vectors: Array) -> Chart:
