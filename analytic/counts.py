@@ -41,6 +41,6 @@ def _log_orders(counts: Array) -> float:
     return float(np.sum(_log_ways(np.cumsum(counts) - counts + 1, counts)))
 
 
-def _log_ways(a: Array, m: Array) -> Array:
+def _log_ways(a: Array | float, m: Array | float) -> Array:
     """Return ln Γ(a + m)/(Γ(a) m!). Separate gamma functions cancel where a or m is huge."""
     return np.asarray(-np.log(a + m) - betaln(a, m + 1))

@@ -45,13 +45,15 @@ def sparsity_and_quality(
     posterior: Gaussian, design: Array, targets: Array, alpha: Array, beta: float
 ) -> tuple[Array, Array]:
     """Return sᵢ = φᵢᵀC₋ᵢ⁻¹φᵢ and qᵢ = φᵢᵀC₋ᵢ⁻¹t, PRML (7.98) and (7.99): each (M,)."""
-    # (7.104) to (7.107) subtract nearly equal terms. Sᵢ is also the least of β‖φᵢ - Φu‖² + uᵀAu,
-    # a sum of squares, while αᵢ - Sᵢ = αᵢ²Σᵢᵢ and Qᵢ = αᵢmᵢ.
+    # (7.104) to (7.107) subtract nearly equal terms. With αᵢ - Sᵢ = αᵢ²Σᵢᵢ and Qᵢ = αᵢmᵢ they
+    # become sᵢ = γᵢ/Σᵢᵢ and qᵢ = mᵢ/Σᵢᵢ.
+    variances = np.diag(posterior.cov)
+    gammas = 1 - alpha * variances
+    # That cancels where γᵢ is small. But γᵢ = Sᵢ/αᵢ, and Sᵢ is the least of β‖φᵢ - Φu‖² + uᵀAu.
     columns = reduce_rows(design, targets)[:, :-1]
     u = posterior.cov_times(beta * columns.T @ columns)
     S = beta * np.sum((columns - columns @ u) ** 2, axis=0) + np.sum(alpha * u.T**2, axis=1)
-    variances = np.diag(posterior.cov)
-    return S / (alpha * variances), posterior.mean / variances
+    return np.where(gammas > 1e-3, gammas, S / alpha) / variances, posterior.mean / variances
 
 
 def best_alpha(sparsity: Array, quality: Array) -> Array:
@@ -62,7 +64,8 @@ def best_alpha(sparsity: Array, quality: Array) -> Array:
 def _over(top: float | Array, variance: float | Array) -> Array:
     """Return a precision, which is infinite where no variance is left."""
     endless = np.full(np.shape(variance), np.inf)
-    return np.divide(top, variance, out=endless, where=np.greater(variance, 0))
+    np.divide(top, variance, out=endless, where=np.greater(variance, 0))
+    return endless
 
 
 def _pooled(values: Array, alpha: float | Array) -> Array:

@@ -12,7 +12,7 @@ from bayescheck.analytic.learning import sparse
 from bayescheck.analytic.learning.candidates import Candidates
 from bayescheck.analytic.learning.evidence import LEAST_SIGNAL, peak
 from bayescheck.analytic.learning.sparse import Advance, Relevant
-from bayescheck.analytic.learning.variances import SETTLED, Fit, Regression, improve
+from bayescheck.analytic.learning.variances import SETTLED, Fit, Indices, Regression, improve
 from bayescheck.analytic.reduction import reduce_rows
 from bayescheck.problems.arrays import Array
 
@@ -93,7 +93,7 @@ def learn_relevant(pool: Candidates, x: Array, targets: Array, advance: Advance)
 
 def _polish(
     design: Array, signs: Array, variances: Array, odds: Array
-) -> tuple[sparse.Indices, Array, bool]:
+) -> tuple[Indices, Array, bool]:
     """Alternate between the mode and the variances until (7.116) holds at the mode."""
     kept = np.arange(len(variances))
     pace, last = 1.0, np.zeros(0)
@@ -111,9 +111,9 @@ def _polish(
             move = np.log(fit.variances / variances)
             if len(last) == len(move):
                 change = last - move
-                secant = pace * (last @ change) / (change @ change + 1e-300)
+                secant = pace * float(last @ change / (change @ change + 1e-300))
                 pace = min(max(secant, 0.1), 100) if secant > 0 else min(2 * pace, 100)
-            pace = min(pace, 1 / np.abs(move).max(initial=0.01))
+            pace = min(pace, 1 / float(np.abs(move).max(initial=0.01)))
             variances, last = variances * np.exp(pace * move), move
         else:
             kept, variances = fit.active, fit.variances

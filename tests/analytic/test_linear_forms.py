@@ -69,7 +69,7 @@ def test_no_data_gives_the_prior_and_an_evidence_of_one():
     close(linear.log_evidence(prior, posterior, problem.Phi, problem.t, 3), 0)
 
 
-def test_no_weights_leaves_only_noise():
+def test_no_weights_leaves_only_noise(capfd):
     nothing, design, t = (
         Gaussian.independent(np.zeros(0), 2.0),
         np.zeros((2, 0)),
@@ -80,6 +80,7 @@ def test_no_weights_leaves_only_noise():
     close(linear.predictive_variance(posterior, design, 4.0), [0.25, 0.25])
     expected = multivariate_normal(np.zeros(2), 0.25).logpdf(t)
     close(linear.log_evidence(nothing, posterior, design, t, 4.0), expected)
+    assert capfd.readouterr() == ("", "")  # LAPACK complains aloud of an empty matrix.
 
 
 @given(tables, precisions, precisions)
@@ -126,6 +127,12 @@ def test_many_rows_reduce_to_the_triangle_of_one_qr(likeness):
         np.testing.assert_allclose(
             np.abs(np.diag(triangle)), expected, rtol=1e-13 * (1e3 + likeness)
         )
+
+
+def test_many_like_columns_reduce_to_the_same_products():
+    table = 100 + np.random.default_rng(0).normal(size=(700, 300))
+    triangle = reduce_rows(table[:, :-1], table[:, -1])
+    close(triangle.T @ triangle, table.T @ table)
 
 
 def test_a_column_of_zeros_among_many_rows_keeps_its_prior():

@@ -79,7 +79,13 @@ def test_a_matrix_that_is_no_covariance_is_refused():
 
 @pytest.mark.parametrize(
     ("prior", "seen"),
-    [([1.5, 2.25], [7, 3]), ([0.5, 3, 1.25], [2, 0, 5]), ([2, 3], [0, 0]), ([2.0**40, 3], [4, 1])],
+    [
+        ([1.5, 2.25], [7, 3]),
+        ([0.5, 3, 1.25], [2, 0, 5]),
+        ([2, 3], [0, 0]),
+        ([2.0**40, 3], [4, 1]),
+        ([2.0**-30, 2.0**-31], [0, 0]),
+    ],
 )
 def test_counts_follow_polyas_urn(prior, seen):
     """Outcome by outcome, in fractions."""
@@ -156,6 +162,13 @@ def test_the_mode_is_found_where_round_off_stops_newtons_steps():
     raw, centred = (classes.logistic(x + year, t, degree=3, alpha=1e-30) for year in (2000, 0))
     odds = [p.Phi @ logistic.solve(p).mean for p in (raw, centred)]
     np.testing.assert_allclose(*odds, atol=1e-5)  # The raw design's condition number is 1e9.
+
+
+def test_with_no_labels_the_laplace_posterior_is_the_prior():
+    prior = Gaussian.independent(np.array([1.0, -2.0]), 4.0)
+    posterior = logistic.laplace(prior, np.zeros((0, 2)), np.zeros(0))
+    close(posterior.mean, [1, -2])
+    close(posterior.cov, np.eye(2) / 4)
 
 
 def test_a_search_that_runs_out_of_steps_says_so(monkeypatch):

@@ -73,7 +73,11 @@ def left_out(p):
 
 def test_sparsity_and_quality_hold_their_digits_at_extreme_alphas():
     extreme = replace(SPARSE[5], alpha=np.array([1e-9, 1e11, 1.0]), beta=1e3)
-    for p in [*SPARSE[:6], extreme]:
+    tight = [replace(p, alpha=p.alpha * 1e6) for p in SPARSE[:6]]
+    nearly_tight = replace(SPARSE[5], alpha=np.array([1.0, 4e3, 1e4]), beta=2.0)
+    x, t = np.arange(1950, 2020, 3), np.arange(24) % 5
+    years = regression.linear(x, t, degree=4, alpha=np.ones(5), beta=9)
+    for p in [*SPARSE[:6], *tight, nearly_tight, extreme, years]:
         ours = updates.sparsity_and_quality(linear.solve(p), p.Phi, p.t, p.alpha, p.beta)
         np.testing.assert_allclose(ours, left_out(p), rtol=1e-8)
 
