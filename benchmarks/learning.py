@@ -88,7 +88,7 @@ def peer_rvm_problem(peer, ours, x):
 
 def speed(what, goal, runs):
     ours, theirs, lead = np.median(runs, axis=0)
-    measured = f"{theirs / ours:.1f}x ({ours * 1e3:.3g} ms), evidence {lead:+.2f}"
+    measured = f"{theirs / ours:.2g}x ({ours * 1e3:.3g} ms), evidence {lead:+.2f}"
     met = bool(theirs / ours >= goal and lead >= -0.5)
     return Figure(what, f"{goal}x, evidence -0.5 or more", measured, met)
 
