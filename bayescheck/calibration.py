@@ -166,7 +166,8 @@ def _conclude(outcomes: Sequence[runner.Outcome], by_formulas: bool) -> dict[str
     trusted = (
         len(failures) <= TOLERATED_FAILURES * len(outcomes) and len(fits) >= LEAST_SIMULATIONS / 5
     )
-    checks, findings = [], []
+    checks: list[Check] = []
+    findings: list[Finding] = []
     for name, (p, sign) in sorted(
         tests.items(), key=lambda test: test[1][0] * len(tests) > ranks.FALSE_FAILURE_RATE
     ):

@@ -110,7 +110,7 @@ def as_numbers(result: Any) -> tuple[Array, float]:
         given = given.real
     raw = np.array(given, dtype=np.float64)
     epsilon = float(np.finfo(given.dtype).eps) if given.dtype.kind == "f" else EPSILON
-    with np.errstate(over="ignore"):
+    with np.errstate(over="ignore", invalid="ignore"):
         # Single precision that was turned into a list or widened still shows in the last bits.
         # Round numbers are exact in any precision, so they show nothing.
         if np.all(raw.astype(np.float32) == raw) and np.any(raw * 1024 % 1):

@@ -205,7 +205,9 @@ class _Inquiry:
         if self.name != "posterior_cov" or name not in self.textbook.terms:
             return None
         precision = fits.inverted(seen, name)
-        return precision and _here(precision, fits.term_fit(precision, self.textbook.terms[name]))
+        if precision is None:
+            return None
+        return _here(precision, fits.term_fit(precision, self.textbook.terms[name]))
 
 
 def _here(seen: Observations, words: str | None) -> tuple[str, str] | None:

@@ -86,7 +86,7 @@ def _from_function(model: Model, name: str, function: Callable[..., Any]) -> For
     location = _location(function)
     known = [*model.inputs, *model.quantities]
     signature = inspect.signature(function).parameters.values()
-    parameters = []
+    parameters: list[str] = []
     for parameter in signature:
         if parameter.kind is parameter.VAR_KEYWORD:
             parameters += next(iter(named_probes(model, frozenset()).values())).inputs

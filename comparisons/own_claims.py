@@ -25,6 +25,13 @@ class Claim:
     def name(self) -> str:
         return f"{', '.join(self.variables)}.{self.kind}" if self.variables else EVIDENCE
 
+    @property
+    def unit(self) -> str:
+        """What its sampled error is measured in."""
+        if self.kind in ("mean", "distribution"):
+            return "sd"
+        return "relative" if self.kind in MOMENTS else "nats"
+
     def numbers(self, shape: tuple[int, ...]) -> tuple[Array, float]:
         """Return the claimed numbers, flattened, and their precision. `shape` is the variable's."""
         size = int(np.prod(shape))
@@ -70,10 +77,10 @@ def _read(key: Any, content: Any, variables: Collection[str]) -> Iterator[Claim]
     if key == EVIDENCE:
         yield Claim((), EVIDENCE, content)
         return
-    names = tuple(getattr(one, "name", one) for one in (key if isinstance(key, tuple) else (key,)))
+    names = tuple(str(getattr(v, "name", v)) for v in (key if isinstance(key, tuple) else (key,)))
     for name in names:
         if name not in variables:
-            raise unknown("variable", str(name), [*variables, EVIDENCE])
+            raise unknown("variable", name, [*variables, EVIDENCE])
     if not isinstance(content, Mapping):
         content = {"distribution" if hasattr(content, "logpdf") else "logpdf": content}
     if not content:

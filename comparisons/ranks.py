@@ -18,7 +18,7 @@ _CUTS = np.array([1, 4, 8, 12, 16, 20, 24, 28, 31])
 
 def rank(truth: Nodes, draws: Nodes, rng: np.random.Generator) -> dict[str, int]:
     """Return how many draws are below the truth, for each entry. Ties are broken at random."""
-    ranks = {}
+    ranks: dict[str, int] = {}
     for name, values in draws.items():
         true = np.asarray(truth[name])
         below, tied = np.sum(values < true, axis=0), np.sum(values == true, axis=0)

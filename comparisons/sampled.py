@@ -53,7 +53,7 @@ def variance_scores(labels: Sequence[str], series: Series, claimed: Array, slack
         z = np.where(nearest == series.variance, 0.0, (np.cbrt(ratio) - 1 + spread**2) / spread)
 
     def reach(k: Array) -> Array:
-        return series.variance * (np.maximum(1 - k * spread, 0.1) ** -3 - 1) + slack
+        return np.asarray(series.variance * (np.maximum(1 - k * spread, 0.1) ** -3 - 1) + slack)
 
     error, z = series.variance * series.variance_error, np.nan_to_num(z, posinf=1e9, neginf=-1e9)
     return Scores(

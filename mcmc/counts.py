@@ -36,7 +36,7 @@ def encode(problem: BetaBinomial | DirichletMultinomial) -> Encoding:
         return Encoding(beta_binomial, coin, [()], reader, ("mu",), gaussian=False)
     counts = problem.m.astype(np.int64)
     die = {"alpha": problem.alpha, "trials": counts.sum(), "counts": counts}
-    reader = partial(_read_die, counts=counts)
+    reader = partial(_read_die, counts=problem.m)
     return Encoding(
         dirichlet_multinomial, die, [(len(counts) - 1,)], reader, ("mu",), gaussian=False
     )

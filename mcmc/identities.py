@@ -42,7 +42,8 @@ def _updates(
     gamma = 1 - (2 * alpha * at_mode["alpha"] - alpha_pull)
     count, free = np.ones_like(alpha), rows - gamma.sum()
     if tied:
-        alpha, alpha_pull, gamma, count = alpha[0], alpha_pull.sum(), gamma.sum(), count.sum()
+        alpha = np.asarray(alpha.sum() / len(alpha))
+        alpha_pull, gamma, count = (np.asarray(v.sum()) for v in (alpha_pull, gamma, count))
     return {
         "gamma": gamma,
         "alpha_update": alpha * gamma / (gamma - alpha_pull),

@@ -47,7 +47,7 @@ def encode(problem: LinearGaussian) -> Encoding:
     else:
         model, data["alpha"] = independent_prior, np.broadcast_to(problem.alpha, problem.m0.shape)
     shapes = [problem.m0.shape, (len(problem.x_new),)]
-    reader = partial(_read, tied=np.ndim(problem.alpha) == 0)
+    reader = partial(_read, tied=not isinstance(problem.alpha, np.ndarray))
     return Encoding(model, data, shapes, reader, posterior=("w",), predictive=("t_new",))
 
 

@@ -9,6 +9,7 @@ from bayescheck.mcmc.reference import QUANTILES, Axes, Node, Series, Shape
 from bayescheck.problems.arrays import Array
 
 ALL_PAIRS_UP_TO = 6
+TAIL = 0.89  # as in ArviZ's own summary
 
 
 def describe(name: str, draws: Array, axes: tuple[Array, Array] | None, quantiles: bool) -> Node:
@@ -29,7 +30,7 @@ def describe(name: str, draws: Array, axes: tuple[Array, Array] | None, quantile
             series=series(chains),
             r_hat=np.atleast_1d(array_stats.rhat(compared, method="rank")),
             ess_bulk=ess(chains, method="bulk"),
-            ess_tail=ess(chains, method="tail", prob=(0.05, 0.95)),
+            ess_tail=ess(chains, method="tail", prob=TAIL),
             axes=None if axes is None else _along(flat, *axes),
             shape=_shape(chains) if quantiles else None,
         )
@@ -68,7 +69,7 @@ def mixtures(size: int) -> Array:
 def ess(chains: Array, **options: object) -> Array:
     # ArviZ takes any spread below 1e-15 for a constant, whatever the units.
     spread = chains.std(axis=(1, 2), keepdims=True)
-    return np.atleast_1d(array_stats.ess(chains / np.where(spread > 0, spread, 1), **options))
+    return np.array(array_stats.ess(chains / np.where(spread > 0, spread, 1), **options), ndmin=1)
 
 
 def _along(flat: Array, centre: Array, whitening: Array) -> Axes:

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-type Rule = Callable[..., Any]  # takes inputs and other quantities by name
+Rule = Callable[..., Any]  # takes inputs and other quantities by name
 
 LOG_2PI = float(np.log(2 * np.pi))
 

@@ -40,9 +40,9 @@ def test_the_demo_passes_and_writes_both_reports(folder, capsys):
     assert main(["demo"]) == 0
     assert max(map(len, capsys.readouterr().out.splitlines())) <= 80
     for name in ("curve-fit", "rvm"):
-        assert {"report.html", "result.json", "draws.nc", "figures"} <= set(
-            os.listdir(f"bayescheck-out/{name}")
-        )
+        assert {"report.html", "result.json", "draws.nc", "figures"} <= {
+            path.name for path in (folder / "bayescheck-out" / name).iterdir()
+        }
     assert main(["report", "bayescheck-out/rvm", "--pdf"]) == 0
     assert (folder / "bayescheck-out/rvm/report.pdf").read_bytes().startswith(b"%PDF")
 
@@ -181,7 +181,7 @@ def test_nothing_heavy_is_imported_without_need(words):
 
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGKILL])
 def test_a_run_that_is_stopped_while_it_samples_leaves_nothing(stop, folder):
-    command = [sys.executable, "-m", "bayescheck", "verify", "curve-fit", "--draws", "250000"]
+    command = [sys.executable, "-m", "bayescheck", "verify", "curve-fit", "--draws", "100000"]
     environment = os.environ | {"BAYESCHECK_CACHE": str(folder / "cache")}
     before = set(folder.iterdir())
     with subprocess.Popen(

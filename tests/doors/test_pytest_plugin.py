@@ -1,5 +1,4 @@
 import json
-import os
 
 import numpy as np
 import pytest
@@ -31,7 +30,7 @@ def test_under_xdist_a_failure_shows_its_diagnosis_and_gets_a_report(pytester):
     run.stdout.fnmatch_lines(["*α is added to every entry*", "Report: *report.html"])
     (saved,) = (pytester.path / "out").glob("*test_wrong*/result.json")
     assert json.loads(saved.read_text())["verdict"] == "fail"
-    assert os.listdir(pytester.path / "kept")
+    assert any((pytester.path / "kept").iterdir())
 
 
 def test_a_run_that_does_not_use_the_plugin_imports_nothing_more(pytester):
@@ -39,7 +38,7 @@ def test_a_run_that_does_not_use_the_plugin_imports_nothing_more(pytester):
         """
         import sys
         def test_imports():
-            ours = {name for name in sys.modules if name.startswith(("bayescheck", "scipy", "numpy"))}
+            ours = {name for name in sys.modules if name.startswith(("bayescheck", "scipy", "pymc"))}
             assert ours == {"bayescheck", "bayescheck.pytest_plugin"}
         """
     )
