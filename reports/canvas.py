@@ -1,5 +1,6 @@
 """Blank figures of one size and style, and their files. Pyplot and its windows are not used."""
 
+import gc
 import io
 import math
 import warnings
@@ -74,6 +75,18 @@ def add_legend(figure: Figure, handles: Sequence[Artist], names: Sequence[str]) 
 
 
 @contextmanager
+def _uncollected() -> Iterator[None]:
+    """Figures make so many objects that the collector would sweep all of PyMC's, and again."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if collecting:
+            gc.enable()
+
+
+@contextmanager
 def styled(plots: Sequence[Plot]) -> Iterator[Label]:
     """Set our style for a while. Yields `label(text, inches)`, which makes text fit to draw."""
     coverage = fonts.cover("".join(plot.text for plot in plots), "the figures")
@@ -90,7 +103,11 @@ def styled(plots: Sequence[Plot]) -> Iterator[Label]:
         return text if len(text) <= room else f"{text[: room - 5]}…{text[-4:]}"
 
     style = Path(__file__).with_name("figures.mplstyle")
-    with matplotlib.style.context(["default", style, families]), warnings.catch_warnings():
+    with (
+        matplotlib.style.context(["default", style, families]),
+        warnings.catch_warnings(),
+        _uncollected(),
+    ):
         # Wrong formulas give odd numbers, and the libraries' remarks on them would only mislead.
         warnings.simplefilter("ignore")
         yield label
@@ -106,5 +123,5 @@ def as_svg(figure: Figure) -> bytes:
 
 def as_png(figure: Figure) -> bytes:
     file = io.BytesIO()
-    figure.savefig(file, format="png", pil_kwargs={"compress_level": 2})
+    figure.savefig(file, format="png", pil_kwargs={"compress_level": 1})
     return file.getvalue()

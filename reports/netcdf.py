@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+import h5netcdf  # type: ignore[import-untyped]
 import numpy as np
 import xarray as xr
 from numpy.typing import NDArray
@@ -20,12 +21,14 @@ GROUPS = {
 
 
 def encode(draws: Draws) -> bytes:
-    groups = {
-        group: _dataset(variables, [] if field == "observed" else ["chain", "draw"])
-        for field, group in GROUPS.items()
-        if (variables := getattr(draws, field))
-    }
-    return bytes(xr.DataTree.from_dict(groups).to_netcdf(engine="h5netcdf"))
+    # Not through xarray, whose writer first imports Dask wherever that is installed.
+    data = io.BytesIO()
+    with h5netcdf.File(data, "w") as file:
+        for field, group in GROUPS.items():
+            if variables := getattr(draws, field):
+                leading = [] if field == "observed" else ["chain", "draw"]
+                _write(file.create_group(group), variables, leading)
+    return data.getvalue()
 
 
 def decode(data: bytes) -> Draws:
@@ -40,14 +43,19 @@ def decode(data: bytes) -> Draws:
     return Draws(**fields)
 
 
-def _dataset(variables: Mapping[str, NDArray[Any]], leading: list[str]) -> xr.Dataset:
-    arrays: dict[str, Any] = {}
-    for name, values in variables.items():
+def _write(group: Any, variables: Mapping[str, NDArray[Any]], leading: list[str]) -> None:
+    for name, given in variables.items():
         # A name that netCDF forbids, or that an axis has, is changed; `long_name` keeps it.
         key = re.sub(r"[/\x00-\x1f]|^[\s.]|\s$", "_", name)
-        while key in ("", "chain", "draw", *arrays) or re.search(r"_dim_\d+$", key):
+        while key in ("", "chain", "draw", *group.variables) or re.search(r"_dim_\d+$", key):
             key += "_"
-        own = [f"{key}_dim_{axis}" for axis in range(np.ndim(values) - len(leading))]
-        arrays[key] = xr.Variable(leading + own, values, {} if key == name else {"long_name": name})
-    dataset = xr.Dataset(arrays)
-    return dataset.assign_coords({axis: np.arange(n) for axis, n in dataset.sizes.items()})
+        values = np.asarray(given)
+        axes = leading + [f"{key}_dim_{axis}" for axis in range(values.ndim - len(leading))]
+        for axis, length in zip(axes, values.shape, strict=True):
+            if axis not in group.dimensions:
+                group.dimensions[axis] = length
+                group.create_variable(axis, (axis,), data=np.arange(length))
+        flags = values.dtype == bool  # netCDF has none; xarray reads them from marked bytes.
+        variable = group.create_variable(key, axes, data=values.astype("i1") if flags else values)
+        variable.attrs.update({"dtype": "bool"} if flags else {})
+        variable.attrs.update({} if key == name else {"long_name": name})

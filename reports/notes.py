@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock
+from markdown_it.rules_inline import StateInline
 from markdown_it.tree import SyntaxTreeNode
 from mdit_py_plugins.amsmath import amsmath_plugin
 from mdit_py_plugins.dollarmath import dollarmath_plugin
@@ -27,6 +29,7 @@ from bayescheck.reports.document import (
 )
 from bayescheck.reports.phrases import printable
 
+_BRACKETED = re.compile(r"\\\[(.+?)\\\]", re.DOTALL)
 _STYLES: dict[str, Style] = {"strong": "bold", "em": "italic", "s": "struck"}
 
 
@@ -36,11 +39,30 @@ def read(markdown: str, expand: Callable[[str], str]) -> list[Block]:
     parser.enable(["table", "strikethrough"]).use(amsmath_plugin)
     parser.use(texmath_plugin, delimiters="brackets")
     parser.use(dollarmath_plugin, allow_digits=False, double_inline=True)
+    parser.inline.ruler.before("escape", "bracketed", _bracketed)
+    parser.block.ruler.before("paragraph", "opens", _opens_display, {"alt": ["paragraph"]})
     tree = SyntaxTreeNode(parser.parse(markdown))
     for node in tree.walk(include_self=False):
         if node.token and (re.match("(ams)?math", node.type) or node.info.strip() == "math"):
             node.token.content = expand(node.content)
     return _blocks(tree)
+
+
+def _bracketed(state: StateInline, silent: bool) -> bool:
+    """Read displayed maths in square brackets within a paragraph, which no plugin does."""
+    match = _BRACKETED.match(state.src, state.pos, state.posMax)
+    if match:
+        if not silent:
+            state.push("math_inline_double", "math", 0).content = match[1]
+        state.pos = match.end()
+    return bool(match)
+
+
+def _opens_display(state: StateBlock, line: int, end: int, silent: bool) -> bool:
+    """End a paragraph where maths opens, or its lines that begin with + or - would be a list."""
+    if not silent or state.getLines(line, line + 1, 0, False).strip() not in ("$$", "\\["):
+        return False
+    return state.getLines(state.line, line, 0, False).count("$$") % 2 == 0
 
 
 def _blocks(parent: SyntaxTreeNode) -> list[Block]:
