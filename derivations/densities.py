@@ -1,13 +1,26 @@
 """Reads p(·|·), the named distributions, and expectations."""
 
+from dataclasses import replace
+
 from bayescheck.derivations.distributions import DISTRIBUTIONS
 from bayescheck.derivations.faults import Unreadable
+from bayescheck.derivations.glossary import index_letters
 from bayescheck.derivations.meanings import DATA, FIXED
 from bayescheck.derivations.printing import show
 from bayescheck.derivations.symbols import SymbolReader, role
-from bayescheck.derivations.syntax import Group, Syntax, label, word
-from bayescheck.derivations.tree import Apply, Call, Entry, Expr, Integral, Known, Product
-from bayescheck.derivations.tree import Sum, apply, product
+from bayescheck.derivations.syntax import Group, Syntax, label, scripted, word
+from bayescheck.derivations.tree import (
+    Apply,
+    Call,
+    Entry,
+    Expr,
+    Integral,
+    Known,
+    Product,
+    Sum,
+    apply,
+    product,
+)
 
 ANY_CONDITIONS = "?"  # marks the density that `w ∼ …` speaks of
 
@@ -33,7 +46,9 @@ def density(reader: SymbolReader, group: Group, at: int, loose: bool = False) ->
                 part = "t*"
             if isinstance(value, Entry) and part.endswith("_#"):
                 entry = value.indices
-            elif value is not None and part not in (DATA, FIXED) and "=" not in part:
+            elif value is not None and part.endswith("=#"):
+                entry = (value,)
+            elif value is not None and part not in (DATA, FIXED):
                 variables[part] = value
             if part not in (FIXED, "x") or found is parts[0]:
                 found.add(part)
@@ -52,12 +67,15 @@ def density(reader: SymbolReader, group: Group, at: int, loose: bool = False) ->
 def _argument(reader: SymbolReader, node: Syntax) -> tuple[str, Expr | None, str]:
     """Return an argument's role, value and text."""
     if isinstance(node, Group) and node.kind == "=":  # p(x = 1 | D)
-        return f"{role(reader.read(node.items[0]))}={label(node.items[1])}", None, "=".join(map(label, node.items))
+        part, text = role(reader.read(node.items[0])), "=".join(map(label, node.items))
+        if index := index_letters(node.items[1], reader.bound):
+            return f"{part}=#", reader.index(index[0]), text
+        return f"{part}={label(node.items[1])}", None, text
     if label(node) == "𝓒_1" or label(node) == "C_1":
         return "t*=1", None, "C_1"
     if word(node) in ("𝓓", "D", "data") and not reader.glossary.defined(word(node), False):
         return DATA, None, label(node)
-    if word(node) in ("𝓜", "𝓗", "θ"):
+    if word(node) in ("𝓜", "𝓗", "θ") and not reader.variable_named(node):
         return FIXED, None, label(node)
     value = reader.read(node)
     inner = value.arguments[0] if isinstance(value, Apply) and value.function == "power" else value
@@ -82,6 +100,11 @@ def distribution(reader: SymbolReader, name: str, group: Group, subject: Syntax 
 def moment(reader: SymbolReader, name: str, group: Group, at: int) -> Expr:
     """Return E[·], var[·] or cov[·] over the model's unknown, under its posterior or its prior."""
     unknown = reader.notation.variables[0].name
+    first = scripted(group.items[0])
+    if index_letters(first.sub, reader.bound) and first.sub and not first.sups:  # E[μₖ|D]
+        whole = reader.signature(replace(group, items=(first.base,)))
+        if known := reader.glossary.meanings(name + whole, False):
+            return Entry(reader.known(known[0], name + whole), reader.indices(first.sub))
     table = reader.notation.densities
     keys = [f"{unknown}|{DATA}"] + [f"{unknown}|"] * (not group.given)
     options = [meaning for key in keys for meaning in table.get(key, ())]
@@ -94,8 +117,8 @@ def moment(reader: SymbolReader, name: str, group: Group, at: int) -> Expr:
     def mean(*factors: Expr) -> Expr:
         return Integral(product([weight, *factors]), unknown, weight)
 
-    first, last = reader.read(group.items[0]), apply("transpose", reader.read(group.items[-1]))
+    value, last = reader.read(group.items[0]), apply("transpose", reader.read(group.items[-1]))
     if name == "𝔼":
-        return mean(first)
-    both = Product((mean(first), mean(last)))
-    return Sum((1, -1), (mean(first, last), both))
+        return mean(value)
+    both = Product((mean(value), mean(last)))
+    return Sum((1, -1), (mean(value, last), both))

@@ -4,8 +4,16 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayescheck.derivations.algebra import Identity, Shapes, Value, array, inverse, log_determinant
-from bayescheck.derivations.algebra import log_gamma, number
+from bayescheck.derivations.algebra import (
+    Identity,
+    Shapes,
+    Value,
+    array,
+    inverse,
+    log_determinant,
+    log_gamma,
+    number,
+)
 from bayescheck.problems.arrays import Array
 
 

@@ -4,8 +4,18 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from bayescheck.derivations.faults import Unreadable
-from bayescheck.derivations.syntax import Group, Name, Numeral, Scripted, Syntax
-from bayescheck.derivations.syntax import label, names, offset, rewritten, walk
+from bayescheck.derivations.syntax import (
+    Group,
+    Name,
+    Numeral,
+    Scripted,
+    Syntax,
+    label,
+    names,
+    offset,
+    rewritten,
+    walk,
+)
 
 _SIZES = frozenset("NMDKnmdp")
 

@@ -12,9 +12,25 @@ from bayescheck.derivations.distributions import DISTRIBUTIONS
 from bayescheck.derivations.faults import Fault, Misfit, PastLimit, Undefined, Unreadable
 from bayescheck.derivations.meanings import Meaning
 from bayescheck.derivations.scopes import Index, Scope
-from bayescheck.derivations.tree import Apply, Call, Constant, Defined, Definition, Derivative
-from bayescheck.derivations.tree import Entry, Expr, Extremum, Eye, Integral, Known, Local, Number
-from bayescheck.derivations.tree import Over, Product, Sum
+from bayescheck.derivations.tree import (
+    Apply,
+    Call,
+    Constant,
+    Defined,
+    Definition,
+    Derivative,
+    Entry,
+    Expr,
+    Extremum,
+    Eye,
+    Integral,
+    Known,
+    Local,
+    Number,
+    Over,
+    Product,
+    Sum,
+)
 from bayescheck.problems.arrays import Array
 
 CHUNK_ENTRIES = 4_000_000
@@ -62,8 +78,9 @@ def _value(node: Expr, scope: Scope) -> Value:
         case Eye(axis):
             if not axis:
                 return Identity(matrix(1))
-            algebra.make_room(scope.world.axes[axis] ** 2)
-            return np.eye(scope.world.axes[axis])
+            size = scope.world.axes.get(axis, list(scope.world.axes.values())[-1])
+            algebra.make_room(size**2)
+            return np.eye(size)
         case Constant(is_factor):
             return matrix(1) if is_factor else Zero()
         case Derivative():
@@ -248,6 +265,11 @@ def _over(node: Over, scope: Scope) -> Value:
     else:
         low, high = _whole_range(node.index, lambda inner: evaluate(node.body, inner), scope)
     axes = scope.world.axes
+    if node.kind == "family":  # Its members lie along a first axis, so none may vary otherwise.
+        numbers = np.arange(low, high + 1)
+        inner = scope.deeper(len(numbers)).with_locals({node.index: Index(scope.along(numbers), low, high, True)})
+        members = calculus.along_first_axis(array(evaluate(node.body, inner)), inner, len(numbers))
+        return members[:, *[0] * scope.depth]
     if high - low > faults.TERMS + axes["N"]:
         raise PastLimit(f"it is past the limit of {faults.TERMS:,} terms")
     if high < low:

@@ -7,8 +7,20 @@ from dataclasses import dataclass, field, replace
 from bayescheck.derivations.faults import Unreadable
 from bayescheck.derivations.meanings import Meaning, Notation
 from bayescheck.derivations.parsing import parse_latex
-from bayescheck.derivations.syntax import Group, Name, Numeral, Run, Scripted, Syntax, Terms
-from bayescheck.derivations.syntax import items_of, label, rewritten, scripted, word
+from bayescheck.derivations.syntax import (
+    Group,
+    Name,
+    Numeral,
+    Run,
+    Scripted,
+    Syntax,
+    Terms,
+    items_of,
+    label,
+    rewritten,
+    scripted,
+    word,
+)
 from bayescheck.derivations.tree import Definition
 from bayescheck.derivations.vocabulary import GREEK
 from bayescheck.problems.errors import InputError

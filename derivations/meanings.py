@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
+import numpy as np
+
 from bayescheck.derivations.vocabulary import ACCENTS, GREEK
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.probes import Numbers
@@ -31,6 +33,8 @@ class Meaning:
     role: str = ""  # in a density: a free variable that it can stand in for, DATA or FIXED
     quantity: str = ""  # what a statement of this result is sent on as
     inverse: "Meaning | None" = None  # the result that a statement of its inverse states
+    parts: tuple["Meaning", ...] = ()  # the results that a density's parameters state
+    sent: Callable[[Array], Array] = np.asarray  # from its value to that of its quantity
     field: str = ""  # the problem's hyperparameter that it follows, for derivatives
     asks: str = ""  # the optional input of the probes that it calls for
     definable: bool = False  # a text may define the symbol afresh
@@ -53,6 +57,8 @@ class Variable:
     name: str
     draw: Callable[[Any, Numbers, int], Any]
     rule: Callable[[Any], tuple[Array, Array]] | None = None
+    # For an input: the problem's query points, or the rows of its data. Results are sent at these.
+    every: Callable[[Any], Any] | None = None
 
 
 @dataclass(frozen=True)
@@ -64,7 +70,7 @@ class Optimum:
 
     words: str
     find: Callable[[Any], tuple[Any, Mapping[str, Array]] | None]
-    is_ridge: bool = False  # `w = …` there is a formula in its own right, not a slip for `m = …`
+    is_approximate: bool = False  # what is true only there is neither right nor wrong
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,6 +87,7 @@ class Notation:
     other_data: Callable[[Any, Numbers], Any] | None = None  # the problem with other targets
     optima: Sequence[Optimum] = ()
     functions: Mapping[str, str] = field(default_factory=dict)  # spelling -> name in algebra.py
+    at_mode: bool = False  # the results are Laplace's, so a free w in one of them is the mode
     weights_from_zero: bool = False
     weight_for_each_row: bool = False  # then a text may count the weights by N
 

@@ -13,10 +13,37 @@ from bayescheck.derivations.glossary import index_letters
 from bayescheck.derivations.meanings import Meaning
 from bayescheck.derivations.printing import show
 from bayescheck.derivations.symbols import SymbolReader, is_name
-from bayescheck.derivations.syntax import Group, Name, Numeral, Scripted, Syntax, children
-from bayescheck.derivations.syntax import items_of, label, names, offset, run_of, scripted, word
-from bayescheck.derivations.tree import Apply, Call, Defined, Derivative, Expr, Extremum, Integral
-from bayescheck.derivations.tree import Known, Number, Over, Product, Uses, apply, product
+from bayescheck.derivations.syntax import (
+    Group,
+    Name,
+    Numeral,
+    Scripted,
+    Syntax,
+    children,
+    items_of,
+    label,
+    names,
+    offset,
+    run_of,
+    scripted,
+    word,
+)
+from bayescheck.derivations.tree import (
+    Apply,
+    Call,
+    Defined,
+    Derivative,
+    Expr,
+    Extremum,
+    Integral,
+    Known,
+    Number,
+    Over,
+    Product,
+    Uses,
+    apply,
+    product,
+)
 
 type Items = Sequence[Syntax]
 

@@ -12,10 +12,22 @@ from bayescheck.derivations.faults import PastLimit, Unreadable
 from bayescheck.derivations.macros import pieces
 from bayescheck.derivations.spelling import Token
 from bayescheck.derivations.statements import CLOSERS, OPENERS
-from bayescheck.derivations.syntax import Group, Name, Numeral, Run, Scripted, Syntax, Terms
-from bayescheck.derivations.syntax import items_of, run_of, scripted, word
+from bayescheck.derivations.syntax import (
+    Group,
+    Name,
+    Numeral,
+    Run,
+    Scripted,
+    Syntax,
+    Terms,
+    items_of,
+    label,
+    run_of,
+    scripted,
+    word,
+)
 
-_KEPT = frozenset("NAME NUMBER SIGN TIMES SLASH BANG REL OPEN CLOSE LB LMAT".split())
+_KEPT = frozenset(["NAME", "NUMBER", "SIGN", "TIMES", "SLASH", "BANG", "REL", "OPEN", "CLOSE", "LB", "LMAT"])
 _ENDS_OPERAND = frozenset({"NAME", "NUMBER", "BANG", "RBAR", "RNORM", *CLOSERS})
 
 
@@ -156,6 +168,8 @@ class _Builder(lark.Transformer[Any, Any]):
         return Scripted(item.base, _unbraced(below), item.sups)
 
     def superscript(self, base: Syntax, above: Group) -> Scripted:
+        if isinstance(base, Group) and len(base.items) == 1 and label(above) in ("new", "old"):
+            base = base.items[0] if word(base.items[0]) else base  # (σ²)^{new}
         item = scripted(_lone(base))
         return Scripted(item.base, item.sub, (*item.sups, _unbraced(above)))
 

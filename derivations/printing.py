@@ -1,8 +1,23 @@
 """An expression in plain text, with every bracket that it takes to show how it was read."""
 
-from bayescheck.derivations.tree import Apply, Call, Constant, Defined, Derivative, Entry, Expr
-from bayescheck.derivations.tree import Extremum, Eye, Integral, Known, Local, Number, Over
-from bayescheck.derivations.tree import Product, Sum
+from bayescheck.derivations.tree import (
+    Apply,
+    Call,
+    Constant,
+    Defined,
+    Derivative,
+    Entry,
+    Expr,
+    Extremum,
+    Eye,
+    Integral,
+    Known,
+    Local,
+    Number,
+    Over,
+    Product,
+    Sum,
+)
 
 _INFIX = {"divide": "/", "dot": "·"}
 _HELD = {"none": "", "means": ", the mean held fixed", "all": ", the results held fixed"}
@@ -35,7 +50,7 @@ def show(node: Expr) -> str:
         case Over(kind, index, body, limits, skipped):
             span = index + (f"={show(limits[0])}..{show(limits[1])}" if limits else "")
             span += f", not {show(skipped)}" if skipped else ""
-            return f"{ {'sum': 'Σ', 'prod': 'Π', 'column': 'column'}[kind] }[{span}]({show(body)})"
+            return f"{ {'sum': 'Σ', 'prod': 'Π'}.get(kind, kind) }[{span}]({show(body)})"
         case Derivative(body, by, _, held):
             return f"∂[{show(by)}{_HELD[held]}]({show(body)})"
         case Integral(body, variable):

@@ -9,10 +9,37 @@ from bayescheck.derivations.distributions import DISTRIBUTIONS
 from bayescheck.derivations.faults import Unreadable
 from bayescheck.derivations.operators import Items, big_operator, loose_indices
 from bayescheck.derivations.symbols import SymbolReader, is_name
-from bayescheck.derivations.syntax import Group, Name, Numeral, Run, Scripted, Syntax, Terms
-from bayescheck.derivations.syntax import items_of, label, names, offset, run_of, scripted, word
-from bayescheck.derivations.tree import ONE, Apply, Constant, Entry, Expr, Eye, Number, Over
-from bayescheck.derivations.tree import Product, Sum, apply, power, product
+from bayescheck.derivations.syntax import (
+    Group,
+    Name,
+    Numeral,
+    Run,
+    Scripted,
+    Syntax,
+    Terms,
+    items_of,
+    label,
+    names,
+    offset,
+    run_of,
+    scripted,
+    word,
+)
+from bayescheck.derivations.tree import (
+    ONE,
+    Apply,
+    Constant,
+    Entry,
+    Expr,
+    Eye,
+    Number,
+    Over,
+    Product,
+    Sum,
+    apply,
+    power,
+    product,
+)
 
 _FUNCTIONS = frozenset({"ln", "exp", "det", "tr", "diag", "sin", "cos", "tanh", "sigmoid"})
 _PREFIXES = _FUNCTIONS | {"sum", "prod", "int", "∇", "arg", "argmax", "argmin"}
@@ -226,7 +253,7 @@ class Reader(SymbolReader):
         value = self.read(node)
         if not _is_multiple_of_identity(value):
             return value
-        axes = ["M", "N"] if "α" in names(node) else ["N", "M"]
+        axes = ["weights", "N"] if "α" in names(node) else ["N", "weights"]
         return Product((value, Eye(self.choices.pick(("size", label(node)), axes))))
 
     def _atom(self, node: Syntax) -> Expr:

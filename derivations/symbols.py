@@ -11,8 +11,19 @@ from bayescheck.derivations.glossary import INDEX_LETTERS, Glossary, Written, in
 from bayescheck.derivations.meanings import DATA, FIXED, Meaning
 from bayescheck.derivations.printing import show
 from bayescheck.derivations.syntax import Group, Name, Numeral, Syntax, Terms, label, names
-from bayescheck.derivations.tree import Call, Defined, Definition, Entry, Expr, Eye, Known, Local
-from bayescheck.derivations.tree import Number, Over, Uses
+from bayescheck.derivations.tree import (
+    Call,
+    Defined,
+    Definition,
+    Entry,
+    Expr,
+    Eye,
+    Known,
+    Local,
+    Number,
+    Over,
+    Uses,
+)
 
 _SIZES = frozenset("NMDK")
 
@@ -128,7 +139,7 @@ class SymbolReader(ABC):
             raise Unreadable(f"the definition of {symbol.text} on line {line} has no value", symbol.at)
         advice = "Define it, or say what it stands for with --symbol"
         fault = Unknown(f"{symbol.text} is not in this model's notation. {advice}", symbol.at)
-        fault.symbol = symbol.letter
+        fault.symbol = symbol.key
         raise fault
 
     def _lookup(self, symbol: Written, square: str, group: Group | None) -> Expr | None:
@@ -169,7 +180,7 @@ class SymbolReader(ABC):
         if len(meanings) > 1 and not self._prefers_first(key, meanings):
             meanings = [meanings[1], meanings[0], *meanings[2:]]
         own = glossary.defined(key, bold) or glossary.defined(key + "()", bold)
-        family = None if own or indexed or meanings and not meanings[0].definable else glossary.defined(key + "_#", bold)
+        family = None if own or indexed or (meanings and not meanings[0].definable) else glossary.defined(key + "_#", bold)
         if own and any(parameter.kind == "local" for parameter in own.parameters):
             own = None
         options: list[Meaning | Definition] = list(meanings)
@@ -177,7 +188,7 @@ class SymbolReader(ABC):
             options = [definition, *(meaning for meaning in meanings if meaning.rival)]
         if not options:
             return None
-        if "w" in self.letters or any("w" in d.uses.variables for d in self._definitions_named()):
+        if self.slot == "argument" or "w" in self.letters or any("w" in d.uses.variables for d in self._definitions_named()):
             options = [o for o in options if not _stands_in_for_w(o, key)] or options
         chosen = self.choices.pick((key, bold, self.slot), options)
         if isinstance(chosen, Meaning):

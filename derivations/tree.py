@@ -83,9 +83,9 @@ class Entry:
 
 @dataclass(frozen=True)
 class Over:
-    """A sum, product or column over an index. With no limits, it runs over what it indexes."""
+    """A sum, product or list over an index. With no limits, it runs over what it indexes."""
 
-    kind: Literal["sum", "prod", "column"]
+    kind: Literal["sum", "prod", "column", "family"]
     index: str
     body: "Expr"
     limits: tuple["Expr", "Expr"] | None = None

@@ -23,10 +23,7 @@ LAYOUTS = frozenset({*DISPLAYS, "math", "subequations", "array"})
 LAYOUTS_WITH_COLUMNS = frozenset({"alignat", "alignedat", "array", "IEEEeqnarray"})
 MATRICES = frozenset({"matrix", "pmatrix", "bmatrix", "Bmatrix", "smallmatrix"})
 
-_LETTERS = (
-    "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi pi rho sigma tau "
-    "upsilon phi chi psi omega"
-).split()
+_LETTERS = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"]
 
 
 def _greek(name: str) -> str:

@@ -1,0 +1,70 @@
+"""Reads a derivation, marks its steps and hands on the results that it arrives at."""
+
+import pkgutil
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from bayescheck.comparisons.claims import Formula
+from bayescheck.comparisons.model import Model
+from bayescheck.comparisons.record import Step
+from bayescheck.derivations import documents, faults, statements
+from bayescheck.derivations.glossary import aliases
+from bayescheck.derivations.marking import Marker
+from bayescheck.problems import limits, progress
+from bayescheck.problems.errors import InputError
+from bayescheck.problems.text import read_text
+
+
+@dataclass(frozen=True)
+class Marked:
+    steps: list[Step]
+    formulas: list[Formula]
+    notes: list[str]
+
+
+def read_derivation(
+    model: Model, *, path: Path | None, latex: str | None, symbols: Mapping[str, str]
+) -> Marked:
+    """Mark the derivation in the file at `path`, or else in the string `latex`."""
+    notation = pkgutil.resolve_name(model.notation)
+    name = "latex" if path is None else str(path)
+    if path is not None:
+        pages = documents.pages(read_text(path), path.suffix.lower(), name)
+    else:
+        pages = [documents.bare_page(_checked(latex))]
+    chains = statements.chains(documents.blocks(pages, name, bare=path is None))
+    count = sum(len(chain.relations) for chain in chains)
+    limits.within(f"steps in {name}", count, faults.STEPS, "Split the derivation.")
+    with np.errstate(all="ignore"), progress.task("Marking steps", total=count) as advance:
+        marker = Marker(notation, model.probes, chains, aliases(symbols, notation), name)
+        steps = marker.mark(advance)
+        probe = marker.trials.usual(frozenset())[0].problem
+        formulas = marker.results.formulas(model.quantities, probe)
+    if not steps:
+        raise InputError(
+            f"{name} has no equations. Put each between $$ and $$, or in an equation environment."
+        )
+    return Marked(steps, formulas, _notes(pages, symbols))
+
+
+def _checked(latex: object) -> str:
+    if not isinstance(latex, str):
+        raise InputError(f"latex is a {type(latex).__name__}. Give the derivation as a string.")
+    # In a string that is not raw, \alpha, \beta, \frac, \varphi, \top and \right lose their heads.
+    if re.search(r"[\a\b\f\v]|\t(?:op|ext|imes|heta|ilde|frac)|\right|\nabla", latex):
+        raise InputError('latex has lost backslashes to escapes. Write it as a raw string: r"...".')
+    limits.within("characters", len(latex), faults.CHARACTERS, "Split the derivation.")
+    return latex
+
+
+def _notes(pages: list[documents.Page], symbols: Mapping[str, str]) -> list[str]:
+    notes = [f"{theirs} was read as {ours}." for theirs, ours in symbols.items()]
+    included = re.compile(r"^[^%\n]*?\\(?:input|include)\{([^}\n]*)\}", re.M)
+    for page in pages:
+        for match in included.finditer(page.text) if page.language == "tex" else ():
+            notes.append(f"{match[1]} is included by the derivation and was not read.")
+    return notes
