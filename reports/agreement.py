@@ -30,7 +30,9 @@ def scores(rows: Sequence[Row]) -> Chart:
 def gaps(rows: Sequence[Row]) -> Chart:
     """An approximation's distance from NUTS, with its standard error."""
     panels = []
-    for name, group in list(tables.by_quantity(rows).items())[:MOST_PANELS]:
+    # By what is compared, such as "variance of w": a precision and a covariance share that.
+    groups = {g[0].label.partition("[")[0]: g for g in tables.by_quantity(rows).values()}
+    for name, group in list(groups.items())[:MOST_PANELS]:
         shown = tables.furthest(group, MOST_BARS)
         gap = [(row.claimed - row.sampled, 2 * row.standard_error) for row in shown]
         bars = Layer(
@@ -42,7 +44,7 @@ def gaps(rows: Sequence[Row]) -> Chart:
             high=[middle + reach for middle, reach in gap],
         )
         zero = Layer("line", "guide", x=[-1.0, float(len(gap))], y=[0.0, 0.0])
-        panels.append(Panel("entry", "formula − NUTS", [zero, bars], name))
+        panels.append(Panel("entry", "formula − draws", [zero, bars], name))
     caption = (
         f"The approximation less NUTS, ± 2 standard errors, for up to {MOST_BARS} entries of each "
         "quantity. A bar well clear of zero is a real gap, not Monte Carlo noise."

@@ -21,7 +21,7 @@ from bayescheck.reports.phrases import printable
 
 # In inches. Fixed margins cost nothing, where a layout engine draws each figure once more.
 WIDTH, LEFT, RIGHT, TOP, BOTTOM, LEGEND = 6.6, 0.64, 0.14, 0.26, 0.44, 0.24
-HEIGHTS = {1: 2.5, 2: 1.7, 3: 1.2}  # of a panel, by the number side by side
+HEIGHTS = {1: 2.5, 2: 1.7, 3: 1.2}  # of a panel, by how many there are
 LETTERS_AN_INCH = 14
 
 type Label = Callable[[str, float], str]
@@ -41,7 +41,7 @@ def blank(panels: int, legend: bool, height: float | None = None) -> tuple[Figur
     """Return a figure with up to three panels in a row, and room for a legend above them."""
     columns = 2 if panels == 4 else min(panels, 3)
     rows = math.ceil(panels / columns)
-    height = height or HEIGHTS[columns]
+    height = height or HEIGHTS[min(panels, 3)]
     pitch_x, pitch_y = WIDTH / columns, TOP + height + BOTTOM
     total = rows * pitch_y + LEGEND * legend
     figure = Figure((WIDTH, total))

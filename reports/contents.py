@@ -2,10 +2,10 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from bayescheck.comparisons.draws import Draws
-from bayescheck.comparisons.record import DATA, Finding, Record, Step
+from bayescheck.comparisons.record import DATA, Chart, Finding, Record, Step
 from bayescheck.reports import agreement, diagnostics, drawing, lessons, phrases, tables
 from bayescheck.reports.canvas import Plot
 from bayescheck.reports.document import (
@@ -48,9 +48,9 @@ def describe(
         "The derivation": _derivation(record),
         "The model": _model(record),
         "Checks": _checks(record),
-        "The formulas beside NUTS": _rows(record),
+        _credited("The formulas beside NUTS", record): _rows(record),
         "How good is the approximation?": _gaps(record),
-        "Figures": (drawing.plot(chart) for chart in record.charts if chart.panels),
+        "Figures": _figures(record),
         "Calibration": _calibration(record),
         "Discussion": discussion,
         "The sampler": _sampler(record, draws),
@@ -140,16 +140,49 @@ def _checks(record: Record) -> Iterator[Item]:
 
 def _rows(record: Record) -> Iterator[Item]:
     if record.rows:
-        yield drawing.plot(agreement.scores(record.rows))
+        yield _plot(agreement.scores(record.rows), record)
         caption = "The formulas beside NUTS. “Would catch” is in the entry's own units."
-        yield tables.beside_nuts("formula-beside-nuts", caption, record.rows)
+        yield _sheet(tables.beside_nuts("formula-beside-nuts", caption, record.rows), record)
 
 
 def _gaps(record: Record) -> Iterator[Item]:
     if record.gaps:
-        yield say(lessons.GAPS)
-        yield drawing.plot(agreement.gaps(record.gaps))
-        yield tables.beside_nuts("gaps", "The approximation beside NUTS.", record.gaps)
+        yield say(_credited(lessons.GAPS, record))
+        yield _plot(agreement.gaps(record.gaps), record)
+        yield _sheet(
+            tables.beside_nuts("gaps", "The approximation beside NUTS.", record.gaps), record
+        )
+
+
+def _figures(record: Record) -> Iterator[Item]:
+    charts = [chart for chart in record.charts if chart.panels]
+    if charts and record.equations:
+        yield say(lessons.FIGURES, aside=True)
+    yield from (_plot(chart, record) for chart in charts)
+
+
+def _plot(chart: Chart, record: Record) -> Plot:
+    panels = [
+        replace(
+            panel,
+            title=_credited(panel.title, record),
+            layers=[replace(one, label=_credited(one.label, record)) for one in panel.layers],
+        )
+        for panel in chart.panels
+    ]
+    return drawing.plot(replace(chart, caption=_credited(chart.caption, record), panels=panels))
+
+
+def _sheet(sheet: Sheet, record: Record) -> Sheet:
+    columns = [replace(column, name=_credited(column.name, record)) for column in sheet.columns]
+    return replace(sheet, caption=_credited(sheet.caption, record), columns=columns)
+
+
+def _credited(text: str, record: Record) -> str:
+    """Our captions speak of NUTS, but the draws may be another sampler's."""
+    if not record.sampling or "NUTS" in record.sampling.sampler:
+        return text
+    return text.replace(". NUTS", ". The sampler").replace("NUTS", "the sampler")
 
 
 def _calibration(record: Record) -> Iterator[Item]:

@@ -46,6 +46,9 @@ def check(folder: Path, pdf: bool) -> None:
 
 def write(folder: Path, files: Mapping[str, bytes]) -> None:
     """Replace the run in `folder` with `files`, among which is `result.json`."""
+    for name in files:  # A figure's name may come from a saved run, which anyone can edit.
+        if not _OUR_NAMES.fullmatch(name):
+            raise InputError(f"{name!r} cannot be a file of a run. Run the check again.")
     with _explained(folder):
         folder.mkdir(parents=True, exist_ok=True)
         with FileLock(folder / LOCK):

@@ -21,6 +21,10 @@ STEPS = (
     "Each step is shown as written, then as it was read. “Wrong” marks where a mistake enters, "
     "“inherited” a step that only carries an earlier one, and “unread” one that was not checked."
 )
+FIGURES = (
+    "“Formula” is the formula under test. Where none was given for a quantity, or it gave no valid "
+    "result, our own closed form stands in."
+)
 GAPS = (
     "The formula approximates the posterior by a Gaussian, so even when right it differs from "
     "NUTS. These gaps measure the approximation and fail nothing."
@@ -33,7 +37,7 @@ def scores(rows: Sequence[Row]) -> str:
         "Each mark is one entry: its distance from NUTS in Monte Carlo standard errors, z. "
         f"Of {len(rows):,}, the furthest is {worst.label}, at {score(worst.z)}. Chance alone "
         "leaves most between the dotted lines at ±2 and hardly any beyond ±4; marks far outside "
-        "point to a wrong formula."
+        "mean that the formula and the draws disagree."
     )
 
 
@@ -69,7 +73,7 @@ def energy(sampling: Sampling | None) -> str:
     bfmi = sampling.min_bfmi if sampling else None
     seen = "" if bfmi is None else f" The lowest BFMI of this run is {bfmi:.2f}."
     return (
-        "The energies that NUTS visited (marginal) and its jumps between them (transition). A "
+        "The energies that the chains visited (marginal) and their jumps (transition). A "
         "transition curve much narrower than the marginal, with BFMI below 0.3, means that the "
         f"tails are explored too slowly.{seen}"
     )
@@ -82,7 +86,7 @@ def calibration(result: Calibration, shown: int, band: float) -> str:
     least = number(min(result.p_values.values(), default=None), 2)
     return (
         f"Ranks of the simulated truth among the draws, as a departure from uniform{which}. For a "
-        f"right posterior each curve stays wholly inside its {band:.0%} simultaneous band that "
-        "often. One arch means a biased posterior, and an S shape one too narrow or too wide. The "
+        f"right posterior a curve leaves its simultaneous band {1 - band:.0%} of the time. "
+        "One arch means a biased posterior, and an S shape one too narrow or too wide. The "
         f"smallest p-value of this run is {least}."
     )

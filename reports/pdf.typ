@@ -100,7 +100,8 @@
 #let tabular(part, explained) = {
   let body = part.rows.map(row => row.map(cell => [#inline(cell)])).flatten()
   if part.header == () {
-    return grid(columns: 2, column-gutter: 1.2em, row-gutter: 0.55em, ..body)
+    let listed = grid(columns: 2, column-gutter: 1.2em, row-gutter: 0.55em, ..body)
+    return block(breakable: part.rows.len() > 12, listed)
   }
   if part.number > 0 { block(sticky: true, above: 1.4em, caption("Table", part)) }
   let laid-out(columns) = table(

@@ -108,7 +108,7 @@ def _equivalent_kernel(problem: LinearGaussian, factor: Array, w: Array | None) 
             for role, y in departures.items()
         ]
         layers.append(layer("points", "guide", x=[x[at]], y=[0]))
-        panels.append(Panel(name, "kernel", layers, f"predicting at {x[at]:.4g}"))
+        panels.append(Panel(name, "kernel", layers, f"at {x[at]:.4g}"))
     caption = (
         "The equivalent kernel, as in PRML figure 3.10: the weight that a prediction at the cross "
         "gives to a target seen at each input. It is β times the covariance between the function's "

@@ -196,6 +196,14 @@ def test_any_samplers_draws_get_the_plots_that_they_allow(tmp_path, bare, chains
     assert {path.stem for path in run.glob("figures/*")} == figures
 
 
+def test_another_samplers_draws_are_not_called_nuts(tmp_path, full):
+    result = full(draws=None, calibration=None)
+    result = replace(result, sampling=replace(result.sampling, sampler="Gibbs"))
+    text = re.sub(r"base64,[\w+/=]+", "", html_of(result.save(tmp_path)))
+    assert "The formulas beside the sampler" in text
+    assert "NUTS" not in text
+
+
 def test_a_notebook_gets_a_frame_and_charts_are_made_only_then(bare):
     calls = []
     charts = labelled(bare, "x").charts

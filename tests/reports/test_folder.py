@@ -64,6 +64,8 @@ def test_a_list_of_files_cannot_reach_outside_its_folder(tmp_path):
     (tmp_path / "run" / saved.NAME).write_bytes(listing)
     folder.write(tmp_path / "run", NEW)
     assert (tmp_path / "thesis.tex").exists()
+    with pytest.raises(InputError, match="cannot be a file of a run"):
+        folder.write(tmp_path / "run", run_files("new", "figures/../../a.svg"))
 
 
 def test_a_destination_is_refused_with_nothing_written(tmp_path):
