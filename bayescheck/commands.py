@@ -7,6 +7,7 @@ import os
 import shlex
 import sys
 import textwrap
+import warnings
 from argparse import Namespace
 from collections.abc import Callable
 from dataclasses import asdict, replace
@@ -206,9 +207,11 @@ def _check_output(options: Namespace, folder: Path) -> None:
 
 
 def _save(result: Result, folder: Path, options: Namespace) -> None:
-    result.save(
-        folder, pdf=options.pdf, title=options.title, author=options.author, notes=options.notes
-    )
+    document = {name: getattr(options, name) for name in ("pdf", "title", "author", "notes")}
+    with warnings.catch_warnings(record=True) as raised:
+        result.save(folder, **document)
+    for warning in raised:
+        print(f"bayescheck: {warning.message}", file=sys.stderr)
 
 
 def _where(folder: Path) -> str:

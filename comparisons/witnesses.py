@@ -73,7 +73,7 @@ def hear(
         shown = [(name, scores[0]) for name, test in tests.items() if (scores := test(reference))]
         checks += [_beyond_reach(name, problem) for name in tests if not _heard(checks, name)]
         return Hearing(
-            checks, reference, gaps=[r for n, s in shown for r in sampled.rows(n, s, None)]
+            checks, reference, gaps=_once([r for n, s in shown for r in sampled.rows(n, s, None)])
         )
 
     settled = [name for name, verdict in exact.items() if verdict != "pass"]
@@ -88,7 +88,7 @@ def hear(
         checks.append(check)
         rows += result.rows(name)
     checks += [_beyond_reach(name, problem) for name in tests if not _heard(checks, name)]
-    return Hearing(checks, reference, rows)
+    return Hearing(checks, reference, _once(rows))
 
 
 def _exact_check(
@@ -187,3 +187,9 @@ def _heard(checks: Sequence[Check], name: str) -> bool:
 
 def _beyond_reach(name: str, problem: str) -> Check:
     return Check(name, problem, "exact", "inconclusive", detail=round_off.BEYOND_PRECISION)
+
+
+def _once(rows: Sequence[Row]) -> list[Row]:
+    """Quantities that agree, as a precision and a covariance may, share the last one's rows."""
+    kept = {(row.label, f"{row.claimed:.6g}"): row for row in rows}
+    return [row for row in rows if kept[row.label, f"{row.claimed:.6g}"] is row]
