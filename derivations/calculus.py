@@ -133,7 +133,11 @@ def _fit(values: Array, centre: Array, steps: Array) -> _Quadratic | None:
     if not np.all(np.isfinite(values)):
         return None
     heights = np.moveaxis(values[..., 0, 0], 0, -1)
-    middle, up, down = heights[..., :1], heights[..., 1 : size + 1], heights[..., size + 1 : 2 * size + 1]
+    middle, up, down = (
+        heights[..., :1],
+        heights[..., 1 : size + 1],
+        heights[..., size + 1 : 2 * size + 1],
+    )
     curvature = (2 * middle - up - down)[..., None] * np.eye(size)
     rows, columns = np.triu_indices(size, 1)
     mixed = up[..., rows] + up[..., columns] - middle - heights[..., 2 * size + 1 : -3]
@@ -175,15 +179,20 @@ def integral(node: Integral, scope: Scope, evaluate: Evaluate) -> Value:
     return np.asarray(total * fine)
 
 
-def _mean_of_rest(node: Integral, fitted: _Quadratic, order: int, scope: Scope, evaluate: Evaluate) -> Array:
+def _mean_of_rest(
+    node: Integral, fitted: _Quadratic, order: int, scope: Scope, evaluate: Evaluate
+) -> Array:
     """Average the factors that are not Gaussian over those that are, by Gauss-Hermite."""
     size = len(fitted.centre)
     scope.budget.spend(scope.batch * order**size)
     nodes, weights = np.polynomial.hermite_e.hermegauss(order)
     grid = np.array(list(itertools.product(range(order), repeat=size)))
-    points = fitted.peak + np.linalg.cholesky(fitted.covariance) @ scope.along(nodes[grid][..., None])
+    points = fitted.peak + np.linalg.cholesky(fitted.covariance) @ scope.along(
+        nodes[grid][..., None]
+    )
     whole, kernel = (
-        _at(part, node.variable, points, scope, evaluate) for part in (node.body, node.kernel or node.body)
+        _at(part, node.variable, points, scope, evaluate)
+        for part in (node.body, node.kernel or node.body)
     )
     return np.tensordot((weights / weights.sum())[grid].prod(axis=1), whole / kernel, 1)
 
@@ -193,7 +202,9 @@ def extremum(node: Extremum, scope: Scope, evaluate: Evaluate) -> Value:
     values = _at(node.body, node.variable, scope.along(centre + steps), scope, evaluate)
     number(values, "what is maximised")
     # The logarithm comes first, as a tiny density would pass for a flat quadratic.
-    fitted = _fit(node.sign * np.log(values), centre, steps) or _fit(node.sign * values, centre, steps)
+    fitted = _fit(node.sign * np.log(values), centre, steps) or _fit(
+        node.sign * values, centre, steps
+    )
     if fitted is None:
         raise Unreadable("extrema are found only of quadratics and Gaussians")
     spectrum = np.abs(np.linalg.eigvalsh(fitted.curvature))

@@ -58,6 +58,7 @@ class Trial:
 
     notation: Notation
     problem: Any
+    asked: frozenset[str] = frozenset()
     by_hand: bool = False
     fixed: Mapping[str, Array] = field(default_factory=dict)
     twin: "Trial | None" = None  # whose free variables it shares
@@ -87,14 +88,18 @@ class Trial:
             pattern = np.zeros(self.points, np.intp)
             pattern[self.moving(variable.name)] = np.arange(DRAWS)
             is_input = isinstance(drawn, Point)
-            found[variable.name] = Point(drawn.rows[pattern], drawn.table) if is_input else drawn[pattern]
+            found[variable.name] = (
+                Point(drawn.rows[pattern], drawn.table) if is_input else drawn[pattern]
+            )
         return found | {name: matrix(value) for name, value in self.fixed.items()}
 
     @cached_property
     def with_other_data(self) -> "Trial | None":
         change = self.notation.other_data
         problem = change and change(self.problem, Numbers(11, self.by_hand))
-        return Trial(self.notation, problem, self.by_hand, twin=self) if problem else None
+        return (
+            Trial(self.notation, problem, self.asked, self.by_hand, twin=self) if problem else None
+        )
 
     def scope(self, stated: Stated) -> Scope:
         if stated and stated is not self.stated:
@@ -132,6 +137,13 @@ class Comparison:
         return not self.differs.any()
 
     @property
+    def is_affine(self) -> bool:
+        """Is one side a positive multiple of the other, plus a constant?"""
+        left, right = ((side - side[..., :1, :, :]).ravel() for side in (self.left, self.right))
+        cosine = left @ right / np.sqrt((left @ left) * (right @ right))
+        return len(self.cases) > 2 and bool(cosine > 1 - 1e-12)
+
+    @property
     def vanishes(self) -> bool:
         return bool(max(np.abs(self.left).max(), np.abs(self.right).max()) < NOTHING)
 
@@ -163,7 +175,9 @@ def _differs(link: Link, left: Array, right: Array, tolerance: float) -> Array:
         gap, allowed = gap - gap[..., :1, :, :], allowed + allowed[..., :1, :, :]
     elif link.up_to == "factor":
         scales = [size_of(side[..., :1, :, :]) for side in (left, right)]
-        left, right = (side / np.where(s > 0, s, 1) for side, s in zip((left, right), scales, strict=True))
+        left, right = (
+            side / np.where(s > 0, s, 1) for side, s in zip((left, right), scales, strict=True)
+        )
         sign = np.sign(np.sum((left * right)[..., :1, :, :], axis=(-2, -1), keepdims=True))
         gap = left - (1 if link.is_density else sign) * right
         allowed = tolerance * np.maximum(size_of(left), size_of(right))
@@ -196,4 +210,6 @@ def _varied(
 
 
 def _changes(values: Array) -> bool:
-    return bool(np.any(np.abs(values - values[..., :1, :, :]) > CALCULUS_TOLERANCE * size_of(values)))
+    return bool(
+        np.any(np.abs(values - values[..., :1, :, :]) > CALCULUS_TOLERANCE * size_of(values))
+    )

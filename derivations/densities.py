@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bayescheck.derivations.distributions import DISTRIBUTIONS
-from bayescheck.derivations.faults import Unreadable
+from bayescheck.derivations.faults import NoSuchDensity, Unreadable
 from bayescheck.derivations.glossary import index_letters
 from bayescheck.derivations.meanings import DATA, FIXED
 from bayescheck.derivations.printing import show
@@ -39,7 +39,7 @@ def density(reader: SymbolReader, group: Group, at: int, loose: bool = False) ->
     for found, arguments in zip(parts, (subjects, conditions), strict=True):
         for part, value, name in arguments:
             if not part:
-                raise Unreadable(f"{text} is not a density of this model, because of {name}", at)
+                raise NoSuchDensity(f"{text} is not a density of this model, because of {name}", at)
             if isinstance(value, Entry) and part == f"{DATA}_#" and "x_#" in reader.notation.by_key:
                 inputs = reader.known(reader.notation.by_key["x_#"][0], "x")
                 variables.setdefault("x", Entry(inputs, value.indices, of_family=True))
@@ -58,7 +58,7 @@ def density(reader: SymbolReader, group: Group, at: int, loose: bool = False) ->
     if loose and not parts[1]:
         options = [m for name, listed in table.items() if name.startswith(key) for m in listed]
     if not options:
-        raise Unreadable(f"{text} is not one of this model's densities", at)
+        raise NoSuchDensity(f"{text} is not one of this model's densities", at)
     known = reader.known(reader.choices.pick(("density", key), options), text)
     call = Call(known, tuple(variables.items()), text=text)
     return Entry(call, entry) if entry else call
@@ -75,21 +75,26 @@ def _argument(reader: SymbolReader, node: Syntax) -> tuple[str, Expr | None, str
         return "t*=1", None, "C_1"
     if word(node) in ("𝓓", "D", "data") and not reader.glossary.defined(word(node), False):
         return DATA, None, label(node)
-    if word(node) in ("𝓜", "𝓗", "θ") and not reader.variable_named(node):
+    is_model = word(node) in ("𝓜", "𝓗", "θ") or (word(node) in ("M", "H") and scripted(node).sub)
+    if is_model and not reader.variable_named(node):
         return FIXED, None, label(node)
     value = reader.read(node)
     inner = value.arguments[0] if isinstance(value, Apply) and value.function == "power" else value
     return role(inner) if role(inner) == FIXED else role(value), value, show(value)
 
 
-def distribution(reader: SymbolReader, name: str, group: Group, subject: Syntax | None, at: int) -> Expr:
+def distribution(
+    reader: SymbolReader, name: str, group: Group, subject: Syntax | None, at: int
+) -> Expr:
     """Return a named distribution's density. Without a variable of its own it takes `subject`."""
     count = DISTRIBUTIONS[name][1]
     nodes = group.items + group.given
     if len(nodes) == count and not group.given and subject is not None:
         nodes = (subject, *nodes)
     if len(nodes) != count + 1 or (group.given and len(group.items) > 1):
-        raise Unreadable(f"{name} needs its variable and {count} parameter(s), as in {name}(x|…)", at)
+        raise Unreadable(
+            f"{name} needs its variable and {count} parameter(s), as in {name}(x|…)", at
+        )
     if name == "𝓝" and label(nodes[0]) == "x":
         reader.doubt("A Gaussian over x may be any Gaussian, not one of this model's")
     with reader.binding(slot="subject"):

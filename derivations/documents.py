@@ -105,7 +105,7 @@ def blocks(found: list[Page], name: str, *, bare: bool = False) -> list[Block]:
             spans, last = [], None
             for span in _spans(page, macros):
                 spans.append(_block(page, macros, span, last))
-                last = span.end
+                last = span.end if span.displayed else None
             if bare and not spans:
                 paragraphs = re.finditer(r"(?:[^\n]|\n(?![ \t]*\n))+", page.text)
                 spans = [_block(page, macros, _Span(*p.span(), True), None) for p in paragraphs]
@@ -163,7 +163,9 @@ def _spans(page: Page, macros: Macros) -> Iterator[_Span]:
         return
     parser = MarkdownIt("zero").enable(["code", "fence", "list", "blockquote", "heading"])
     starts = [*page.line_starts, len(page.text)]
-    found = [t for t in parser.disable("inline").parse(page.text) if t.type in ("fence", "code_block")]
+    found = [
+        t for t in parser.disable("inline").parse(page.text) if t.type in ("fence", "code_block")
+    ]
     fences = [starts[t.map[0]] for t in found if t.map and t.type == "fence"] + [len(page.text)]
     position = 0
     for token in found:
@@ -198,7 +200,10 @@ def _scan(page: Page, macros: Macros, position: int, stop: int, reach: int) -> I
         elif kind == "quoted":
             yield _Span(*match.span(kind), False)
         elif match[0] == "$":
-            if inline := _INLINE.match(text, position, reach):
+            inline = _INLINE.match(text, position, reach)
+            if inline and not (
+                inline[0][0].isdigit() and inline[0][-1].isspace() and "=" not in inline[0]
+            ):
                 yield _Span(*inline.span(), False)
                 position = inline.end() + 1
         elif kind == "command" and _wraps_maths(macros, match[0]):
@@ -231,14 +236,18 @@ def _closer(match: re.Match[str], macros: Macros) -> str:
         return rf"\\end\s*\{{{re.escape(match['environment'])}\}}"
     if match["command"] and _display_marks(macros, match[0]) == ["begin"]:
         names = [name for name in macros.known if _display_marks(macros, name) == ["end"]]
-        return "|".join([*(re.escape(n) + r"\b" for n in names), rf"\\end\{{(?:{_ENVIRONMENT})\*?\}}"])
+        return "|".join(
+            [*(re.escape(n) + r"\b" for n in names), rf"\\end\{{(?:{_ENVIRONMENT})\*?\}}"]
+        )
     return re.escape(_CLOSERS.get(match[0], ""))
 
 
 def _display_marks(macros: Macros, name: str) -> list[str]:
     """Return "begin" and "end" for each display that a macro, such as \\beq, opens and closes."""
     body = macros.known[name].body if name in macros.known else []
-    marks = (re.fullmatch(rf"\\(begin|end)\{{(?:{_ENVIRONMENT})\}}|\\([\[\]])", text) for text in body)
+    marks = (
+        re.fullmatch(rf"\\(begin|end)\{{(?:{_ENVIRONMENT})\}}|\\([\[\]])", text) for text in body
+    )
     return [mark[1] or ("begin" if mark[2] == "[" else "end") for mark in marks if mark]
 
 

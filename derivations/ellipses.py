@@ -34,7 +34,11 @@ class Range:
 def is_dots(node: Syntax) -> bool:
     """Is it dots, or a row of a matrix with nothing else?"""
     is_row = isinstance(node, Group) and node.kind == "row"
-    return all(map(is_dots, node.items)) if isinstance(node, Group) and is_row else node == Name("dots")
+    return (
+        all(map(is_dots, node.items))
+        if isinstance(node, Group) and is_row
+        else node == Name("dots")
+    )
 
 
 def as_range(items: Sequence[Syntax], taken: frozenset[str]) -> Range:
@@ -60,7 +64,9 @@ def as_range(items: Sequence[Syntax], taken: frozenset[str]) -> Range:
         return rewritten(last, change)
 
     for low in (0, 1):
-        if all(label(item) == label(counted(Numeral(str(n)))) for n, item in enumerate(leading, low)):
+        if all(
+            label(item) == label(counted(Numeral(str(n)))) for n, item in enumerate(leading, low)
+        ):
             return Range((), counted(Name(index)), index, low, high)
     if not any(isinstance(node, Scripted) and high in node.sups for node in walk(last)):
         raise Unreadable("the items before the dots do not follow the pattern of the last", at)

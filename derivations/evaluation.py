@@ -213,6 +213,12 @@ def _entry(node: Entry, scope: Scope) -> Value:
     if node.of_family:
         return values[_positions(node.indices[0], len(values), scope)]
     if algebra.is_number(values) and min(scope.world.axes.values()) > 1:
+        if (
+            scope.world.notation.weight_for_each_row
+            and isinstance(node.base, Known)
+            and node.base.meaning.field
+        ):
+            raise Misfit(f"{node.base.text} is one number, and has no entries")
         raise Unreadable("a number has an index, though it is not a vector in this model")
     rows, columns = values.shape[-2:]
     if len(node.indices) == 2 and (min(rows, columns) > 1 or min(scope.world.axes.values()) == 1):
@@ -267,7 +273,9 @@ def _over(node: Over, scope: Scope) -> Value:
     axes = scope.world.axes
     if node.kind == "family":  # Its members lie along a first axis, so none may vary otherwise.
         numbers = np.arange(low, high + 1)
-        inner = scope.deeper(len(numbers)).with_locals({node.index: Index(scope.along(numbers), low, high, True)})
+        inner = scope.deeper(len(numbers)).with_locals(
+            {node.index: Index(scope.along(numbers), low, high, True)}
+        )
         members = calculus.along_first_axis(array(evaluate(node.body, inner)), inner, len(numbers))
         return members[:, *[0] * scope.depth]
     if high - low > faults.TERMS + axes["N"]:

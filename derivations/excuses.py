@@ -17,7 +17,12 @@ def lone_meaning(side: Expr) -> Meaning | None:
     match side:
         case Known(meaning):
             return meaning
-        case Call(inner) | Entry(inner) | Apply("power" | "transpose", (inner, *_)) | Apply("divide", (Number(), inner)):
+        case (
+            Call(inner)
+            | Entry(inner)
+            | Apply("power" | "transpose", (inner, *_))
+            | Apply("divide", (Number(), inner))
+        ):
             return lone_meaning(inner)
     return None
 
@@ -32,7 +37,12 @@ def excuse(claim: Claim, outcome: Outcome, displayed: bool, at_mode: bool) -> st
         return "The sides are not equal, and how close an approximation is cannot be checked."
     if meaning and is_numerical(claim.right) and not (is_result and displayed):
         return "It gives a symbol a particular value, which is a setting and not a claim."
-    if meaning and not displayed and heads.head(claim.right) and (not is_result or not link.uses.meanings - {meaning} - _sizes(link.uses.meanings)):
+    if (
+        meaning
+        and not displayed
+        and heads.head(claim.right)
+        and (not is_result or not link.uses.meanings - {meaning} - _sizes(link.uses.meanings))
+    ):
         return "It sets one symbol equal to another, which is a special case and not a claim."
     if meaning and meaning.chosen:
         return "It makes a choice, such as of the basis, that the probes do not share."
@@ -40,6 +50,15 @@ def excuse(claim: Claim, outcome: Outcome, displayed: bool, at_mode: bool) -> st
         return f"It is false as it was read, but the reading is not certain. {link.uses.doubt}."
     if outcome.seen is None:
         return ""
+    if claim.sign == "∝" and (claim.is_logarithm or not link.is_density) and outcome.seen.is_affine:
+        return "It holds only if ∝ hides a constant term as well as a factor. Write + const."
+    if (
+        meaning
+        and meaning.kind == "density"
+        and not meaning.parts
+        and _has_only_results(link.right)
+    ):
+        return "It gives the posterior's symbols to another distribution. Map them with --symbol."
     if link.has_zero_side and link.uses.differentiates:
         return "It sets a derivative to zero, at a point that is none of this model's optima."
     if claim.right == Numeral("1") and link.right == ONE and isinstance(link.left, Over):
@@ -49,3 +68,11 @@ def excuse(claim: Claim, outcome: Outcome, displayed: bool, at_mode: bool) -> st
 
 def _sizes(meanings: set[Meaning]) -> set[Meaning]:
     return {meaning for meaning in meanings if meaning.key in ("N", "M")}
+
+
+def _has_only_results(side: Expr) -> bool:
+    """Is it a Gaussian such as N(w|μ, Σ), with a lone result for each parameter?"""
+    parameters = side.arguments[1:] if isinstance(side, Apply) and side.function == "𝓝" else [side]
+    return len(parameters) > 1 and all(
+        isinstance(p, Known) and p.meaning.kind == "result" for p in parameters
+    )

@@ -34,6 +34,10 @@ class Unknown(Unreadable):
     symbol = ""
 
 
+class NoSuchDensity(Unreadable):
+    """Under this reading of its arguments, a density is none of the model's."""
+
+
 class PastLimit(Unreadable):
     """The step is too large to evaluate."""
 

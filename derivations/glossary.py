@@ -50,7 +50,11 @@ class Written:
 
     @property
     def text(self) -> str:
-        return self.letter + (f"_{label(self.sub)}" if self.sub else "") + self.tags.replace("_", "^").replace("^'", "'")
+        return (
+            self.letter
+            + (f"_{label(self.sub)}" if self.sub else "")
+            + self.tags.replace("_", "^").replace("^'", "'")
+        )
 
     @property
     def is_squared(self) -> bool:
@@ -65,7 +69,9 @@ def written(item: Syntax, prime_is_tag: bool = True) -> Written | None:
     tags, sub, powers = "", node.sub, []
     for sup in node.sups:
         tag = _tag(sup).strip("()")
-        if (tag in _TAGS and (prime_is_tag or tag != "'")) or (isinstance(sup, Name) and tag.isascii() and len(tag) > 1):
+        if (tag in _TAGS and (prime_is_tag or tag != "'")) or (
+            isinstance(sup, Name) and tag.isalpha() and len(tag) > 1
+        ):
             tags += f"_{tag}"
         elif sub is None and isinstance(sup, Group) and sup.kind == "(" and tag in INDEX_LETTERS:
             sub = sup.items[0]  # x^{(i)}
@@ -107,8 +113,7 @@ class Glossary:
 
     def meanings(self, key: str, bold: bool) -> list[Meaning]:
         by_key = self.notation.by_key
-        found = (by_key.get("*" + key) if bold else None) or by_key.get(key, [])
-        return [m for m in found if not (m.definable and key in self.failed)]
+        return (by_key.get("*" + key) if bold else None) or by_key.get(key, [])
 
 
 def aliases(symbols: Mapping[str, str], notation: Notation) -> dict[str, Syntax]:
@@ -148,7 +153,9 @@ def with_aliases(tree: Syntax, table: Mapping[str, Syntax]) -> Syntax:
         if symbol is None:
             return None
         item = scripted(node)
-        powers = tuple(p if label(p) in ("T", "-T") else with_aliases(p, table) for p in symbol.powers)
+        powers = tuple(
+            p if label(p) in ("T", "-T") else with_aliases(p, table) for p in symbol.powers
+        )
         others = tuple(sup for sup in item.sups if sup not in symbol.powers)
         options = [(symbol.key, None, powers), (symbol.letter, item.sub, others + powers)]
         if symbol.is_squared:
@@ -157,13 +164,21 @@ def with_aliases(tree: Syntax, table: Mapping[str, Syntax]) -> Syntax:
             target = (table.get("*" + key) if symbol.bold else None) or table.get(key)
             if target is not None:
                 return _in_place(target, symbol, sub, sups)
-        sub = item.sub if index_letters(item.sub) or word(node) not in ("sum", "prod", "∇") else with_aliases(item.sub, table) if item.sub else None
+        sub = (
+            item.sub
+            if index_letters(item.sub) or word(node) not in ("sum", "prod", "∇")
+            else with_aliases(item.sub, table)
+            if item.sub
+            else None
+        )
         return Scripted(item.base, sub, others + powers) if isinstance(node, Scripted) else node
 
     return rewritten(tree, change) if table else tree
 
 
-def _in_place(target: Syntax, symbol: Written, sub: Syntax | None, sups: tuple[Syntax, ...]) -> Syntax:
+def _in_place(
+    target: Syntax, symbol: Written, sub: Syntax | None, sups: tuple[Syntax, ...]
+) -> Syntax:
     target = rewritten(target, lambda n: replace(n, at=symbol.at) if isinstance(n, Name) else None)
     if isinstance(target, Name):
         target = replace(target, bold=target.bold or symbol.bold)

@@ -9,7 +9,7 @@ from bayescheck.derivations.glossary import INDEX_LETTERS, Glossary, Written, in
 from bayescheck.derivations.meanings import Meaning
 from bayescheck.derivations.reading import Reader
 from bayescheck.derivations.symbols import Choices
-from bayescheck.derivations.syntax import Group, Syntax, Terms, items_of, label
+from bayescheck.derivations.syntax import Group, Syntax, Terms, items_of, label, names
 from bayescheck.derivations.tree import (
     ONE,
     Apply,
@@ -72,7 +72,10 @@ def head(tree: Syntax) -> Head | None:
     if group is not None:
         if not isinstance(group, Group) or group.kind != "(":
             return None
-        if not all((one := written(node)) and label(one.powers[0] if one.powers else None) in ("", "2") for node in group.items + group.given):
+        if not all(
+            (one := written(node)) and label(one.powers[0] if one.powers else None) in ("", "2")
+            for node in group.items + group.given
+        ):
             return None
     found = Head(symbol, group)
     return found if found.power in (*_UNDONE, "T") else None
@@ -81,8 +84,18 @@ def head(tree: Syntax) -> Head | None:
 def is_new(found: Head, glossary: Glossary) -> bool:
     """Has the symbol no meaning yet, other than one that a text may replace?"""
     symbol = found.symbol
-    if symbol.letter in _RESERVED or (symbol.letter in glossary.notation.functions and found.arguments):
+    if symbol.letter in _RESERVED or symbol.letter.lower() in (
+        "prior",
+        "likelihood",
+        "posterior",
+        "evidence",
+    ):
         return False
+    if symbol.letter in glossary.notation.functions and found.arguments:
+        given = names(found.arguments)
+        return not any(
+            glossary.meanings(name, False) or glossary.defined(name, False) for name in given
+        )
     squares = ("^2", "") if found.power == "2" else ("",)
     stems = [symbol.key]
     if letters := index_letters(symbol.sub):
@@ -96,7 +109,9 @@ def is_new(found: Head, glossary: Glossary) -> bool:
     if any("*" * symbol.bold + key in glossary.definitions for key in keys):
         return False
     # E and E(w) are one symbol, and so are the column y and its entries yₙ.
-    other = glossary.definitions.get("*" * symbol.bold + symbol.key + ("" if found.arguments else "()"))
+    other = glossary.definitions.get(
+        "*" * symbol.bold + symbol.key + ("" if found.arguments else "()")
+    )
     if other and other.uses.variables and other.is_closed:
         return False
     return not any(not m.definable for key in keys for m in glossary.meanings(key, symbol.bold))
@@ -132,13 +147,18 @@ def statement(side: Expr) -> Statement | None:
         case Known(meaning, text) if meaning.kind == "result" or meaning.parts:
             return Statement(meaning, lambda value: value, text)
         case Call(Known() as inner, variables, (), text):
-            is_general = all(isinstance(v, Known) and v.meaning.kind == "free" and v.meaning.role == name for name, v in variables)
+            is_general = all(
+                isinstance(v, Known) and v.meaning.kind == "free" and v.meaning.role == name
+                for name, v in variables
+            )
             found = statement(inner) if is_general else None
             return found and Statement(found.meaning, found.solved, text)
         case Apply("power", (inner, Number(-1))) | Apply("divide", (Number(1), inner)):
             return _through(inner, lambda value: power(value, -1), is_inverse=True)
         case Apply("power", (inner, Number(2))):
-            return _through(inner, lambda value: apply("power", value, apply("divide", ONE, Number(2))))
+            return _through(
+                inner, lambda value: apply("power", value, apply("divide", ONE, Number(2)))
+            )
         case Apply("transpose", (inner,)):
             return _through(inner, lambda value: apply("transpose", value))
         case Apply("ln", (inner,)):
@@ -149,7 +169,9 @@ def statement(side: Expr) -> Statement | None:
     return None
 
 
-def _through(inner: Expr, undo: Callable[[Expr], Expr], is_inverse: bool = False) -> Statement | None:
+def _through(
+    inner: Expr, undo: Callable[[Expr], Expr], is_inverse: bool = False
+) -> Statement | None:
     found = statement(inner)
     if found is None:
         return None

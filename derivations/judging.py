@@ -44,7 +44,9 @@ class Judge:
 
     def inherited(self, outcome: Outcome) -> Outcome:
         assert outcome.link is not None
-        earlier = sorted({d.text for m, d in self.stated.items() if m in outcome.link.uses.meanings})
+        earlier = sorted(
+            {d.text for m, d in self.stated.items() if m in outcome.link.uses.meanings}
+        )
         message = f"The step is right, but it uses the wrong {' and '.join(earlier)} from before."
         return replace(outcome, verdict="inherited", message=message)
 
@@ -62,15 +64,26 @@ class Judge:
                 # 2∇E = ∇E is true at the mode too, but only as 0 = 0.
                 if there.seen.vanishes and not link.has_zero_side:
                     return None
-                is_plain = link.has_zero_side or is_update or notation.variables[0].name not in link.uses.variables
-                is_laplace = notation.at_mode and any(m.kind == "result" for m in link.uses.meanings)
+                is_plain = (
+                    link.has_zero_side
+                    or is_update
+                    or notation.variables[0].name not in link.uses.variables
+                )
+                is_laplace = notation.at_mode and any(
+                    m.kind == "result" for m in link.uses.meanings
+                )
                 is_solved = isinstance(link.left, Known) and link.left.meaning.kind == "free"
-                if not (is_plain or is_laplace or is_solved or there.seen.left.shape[-2:] != (1, 1)):
+                is_vector = there.seen.left.shape[-2:] != (1, 1) and not link.states
+                if not (is_plain or is_laplace or is_solved or is_vector):
                     return None
                 # w = βSΦᵀt may be the mode, or a slip for m.
                 is_ridge = is_solved and not any(m.kind == "result" for m in link.uses.meanings)
-                if optimum.is_approximate or not (is_plain or is_laplace or is_ridge or self.is_optimising):
-                    return replace(outcome, verdict="unread", message=f"It is true only {optimum.words}.")
+                if optimum.is_approximate or not (
+                    is_plain or is_laplace or is_ridge or self.is_optimising
+                ):
+                    return replace(
+                        outcome, verdict="unread", message=f"It is true only {optimum.words}."
+                    )
                 there = replace(there, remark=f"true {optimum.words}", is_conditional=True)
                 return self.inherited(there) if self.stated and not stated else there
         return None
@@ -80,7 +93,9 @@ class Judge:
         if outcome.message or outcome.link is None or outcome.seen is None:
             return outcome
         small = self.trials.small(self.asked)
-        return replace(outcome, message=counterexample(outcome.link, small, self.stated, outcome.seen))
+        return replace(
+            outcome, message=counterexample(outcome.link, small, self.stated, outcome.seen)
+        )
 
 
 def _tried(link: Link, trials: Sequence[Trial], stated: Stated) -> Outcome:
@@ -97,7 +112,9 @@ def _tried(link: Link, trials: Sequence[Trial], stated: Stated) -> Outcome:
             return unread(fault, link)
         if not seen.holds:
             return Outcome("wrong", link=link, seen=seen)
-        remark = f"up to a constant {link.up_to} in {seen.constant_in.replace('t*', 't')}" * bool(link.up_to)
+        remark = f"up to a constant {link.up_to} in {seen.constant_in.replace('t*', 't')}" * bool(
+            link.up_to
+        )
         outcome = outcome or Outcome("holds", link=link, remark=remark, seen=seen)
     return outcome or unread(Unreadable(reason), link)
 
@@ -108,9 +125,4 @@ def misfit_message(fault: Misfit, trial: Trial) -> str:
 
 
 def unread(fault: Unreadable, link: Link | None = None) -> Outcome:
-    text = str(fault)
-    return Outcome("unread", (text[0].upper() + text[1:] if text[:2].isascii() and text.split()[0] in _OPENINGS else text) + ".", link, at=fault.at)
-
-
-# Only these are capitalised, as a message may also open with a symbol.
-_OPENINGS = frozenset(["a", "an", "the", "it", "this", "there", "only", "nothing", "neither", "dots", "derivatives", "extrema", "write"])
+    return Outcome("unread", f"{fault}.", link, at=fault.at)

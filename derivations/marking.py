@@ -16,7 +16,16 @@ from bayescheck.derivations.parsing import parse
 from bayescheck.derivations.results import Results
 from bayescheck.derivations.statements import Chain, Relation, Side
 from bayescheck.derivations.steps import Claim, Reading
-from bayescheck.derivations.syntax import Group, Name, Run, Scripted, Syntax, rewritten, scripted
+from bayescheck.derivations.syntax import (
+    Group,
+    Name,
+    Run,
+    Scripted,
+    Syntax,
+    offset,
+    rewritten,
+    scripted,
+)
 from bayescheck.derivations.tree import Number, Uses
 from bayescheck.derivations.trials import Trials
 from bayescheck.problems.probes import Probes
@@ -34,18 +43,29 @@ class _Parsed:
 
 
 class Marker:
-    def __init__(self, notation: Notation, probes: Probes, chains: list[Chain], aliases: Mapping[str, Syntax], name: str) -> None:
+    def __init__(
+        self,
+        notation: Notation,
+        probes: Probes,
+        chains: list[Chain],
+        aliases: Mapping[str, Syntax],
+        name: str,
+    ) -> None:
         self.notation, self.name = notation, name
         self.trials, self.results = Trials(notation, probes), Results(notation)
         self.glossary = Glossary(notation, _letters(chains))
-        self.parsed = [_Parsed(chain, [_tree(side, aliases) for side in chain.sides]) for chain in chains]
+        self.parsed = [
+            _Parsed(chain, [_tree(side, aliases) for side in chain.sides]) for chain in chains
+        ]
         self.defining: dict[str, list[_Parsed]] = {}
         for parsed in reversed(self.parsed):
             first = parsed.trees[0]
             if not isinstance(first, Unreadable) and (head := heads.head(first)):
                 for key in {head.symbol.key, head.symbol.stem}:
                     self.defining.setdefault(key, []).append(parsed)
-        self.general: frozenset[str] = frozenset()  # the parts of the general prior that are in force
+        self.general: frozenset[str] = (
+            frozenset()
+        )  # the parts of the general prior that are in force
         self.is_centred = False  # it has said that m₀ = 0
         self.is_optimising = False
         self.waiting = 0
@@ -71,11 +91,15 @@ class Marker:
         relation, sides = parsed.chain.relations[position], parsed.chain.sides
         left = [token.text for token in sides[position].tokens]
         is_index = len(left) == 1 and left[0] in "ijkn" and len(sides[position + 1].tokens) < 4
-        is_bound = relation.sign in _NOT_CHECKED and (not relation.block.displayed or len(sides[position + 1].tokens) < 3)
+        is_bound = relation.sign in _NOT_CHECKED and (
+            parsed.chain.is_qualifier
+            or not relation.block.displayed
+            or len(sides[position + 1].tokens) < 3
+        )
         return relation.sign == "∈" or is_bound or is_index
 
     def _judge(self, uses: Uses) -> Judge:
-        own = frozenset(meaning.asks for meaning in uses.meanings) & self.trials.probes.optional
+        own = frozenset(meaning.asks for meaning in uses.meanings) & self.trials.optional
         asked = own - {"S0", "alpha"} if "alpha" in own else own | self.general
         return Judge(self.trials, self.results.stated, asked, self.is_optimising)
 
@@ -98,10 +122,14 @@ class Marker:
             except Unreadable as fault:
                 reading = Reading(unread(fault))
             except RecursionError:
-                reading = Reading(unread(PastLimit("its operators or definitions are nested too deeply")))
+                reading = Reading(
+                    unread(PastLimit("its operators or definitions are nested too deeply"))
+                )
             link = reading.outcome.link
             guessed = [m.key for m in link.uses.meanings if m.definable] if link else []
-            if reading.outcome.verdict in ("holds", "defines") or not any(map(self._define_ahead, sorted(guessed))):
+            if reading.outcome.verdict in ("holds", "defines") or not any(
+                map(self._define_ahead, sorted(guessed))
+            ):
                 break
         if reading.outcome.verdict == "defines" and reading.definition:
             self.glossary.definitions.__setitem__(*reading.definition)
@@ -120,7 +148,9 @@ class Marker:
             later = self.defining.get(name, [])
             while later and self.waiting < LOOKAHEAD:
                 parsed = later.pop()
-                head = None if isinstance(parsed.trees[0], Unreadable) else heads.head(parsed.trees[0])
+                head = (
+                    None if isinstance(parsed.trees[0], Unreadable) else heads.head(parsed.trees[0])
+                )
                 if not parsed.is_begun and head and heads.is_new(head, self.glossary):
                     parsed.is_begun, self.waiting = True, self.waiting + 1
                     parsed.opening = self._step(parsed, 0)
@@ -129,8 +159,13 @@ class Marker:
         return False
 
     def _read(self, claim: Claim, parsed: _Parsed, position: int) -> Reading:
-        relation, sides = parsed.chain.relations[position], parsed.chain.sides[position : position + 2]
-        reading = self._definition(claim) or steps.best(partial(steps.read_claim, claim, self.glossary, self._judge))
+        relation, sides = (
+            parsed.chain.relations[position],
+            parsed.chain.sides[position : position + 2],
+        )
+        reading = self._definition(claim) or steps.best(
+            partial(steps.read_claim, claim, self.glossary, self._judge)
+        )
         if reading.outcome.verdict == "wrong" and not reading.definition:
             reading = self._second_look(claim, reading, relation)
         outcome, link = reading.outcome, reading.outcome.link
@@ -153,13 +188,23 @@ class Marker:
             head = heads.head(side)
             if head is None or not heads.is_new(head, self.glossary):
                 continue
-            has_meaning = any(self.glossary.meanings(head.symbol.key + call, head.symbol.bold) for call in ("", "()"))
+            has_meaning = any(
+                self.glossary.meanings(head.symbol.key + call, head.symbol.bold)
+                for call in ("", "()")
+            )
             # On the right, a symbol is defined only if it can be nothing else.
-            if side is claim.right and (has_meaning or (head.symbol.sub and self.glossary.meanings(head.symbol.stem, False)) or self.defining.get(head.symbol.key) or claim.sign != "="):
+            if side is claim.right and (
+                has_meaning
+                or (head.symbol.sub and self.glossary.meanings(head.symbol.stem, False))
+                or self.defining.get(head.symbol.key)
+                or claim.sign != "="
+            ):
                 return None
             if has_meaning and is_numerical(value):
                 return None
-            return steps.best(partial(steps.read_definition, head, value, claim.sign, self.glossary, self._judge))
+            return steps.best(
+                partial(steps.read_definition, head, value, claim.sign, self.glossary, self._judge)
+            )
         return None
 
     def _second_look(self, claim: Claim, reading: Reading, relation: Relation) -> Reading:
@@ -171,7 +216,14 @@ class Marker:
         if is_update and claim.is_first and reading.sides[1].meanings:
             left = _as_new(claim.left)
             try:
-                update = steps.best(partial(steps.read_claim, replace(claim, left=left, first=left), self.glossary, self._judge))
+                update = steps.best(
+                    partial(
+                        steps.read_claim,
+                        replace(claim, left=left, first=left),
+                        self.glossary,
+                        self._judge,
+                    )
+                )
                 if update.outcome.verdict in ("holds", "inherited"):
                     return replace(update, outcome=replace(update.outcome, remark="as an update"))
             except Unreadable:
@@ -179,22 +231,32 @@ class Marker:
         judge = self._judge(link.uses)
         if there := judge.at_an_optimum(outcome, is_update):
             return replace(reading, outcome=there)
-        if judge.asked and (simple := replace(judge, asked=frozenset()).outcome(link)).verdict == "holds":
+        if (
+            judge.asked & {"m0", "S0"}
+            and (simple := replace(judge, asked=frozenset()).outcome(link)).verdict == "holds"
+        ):
             asks = {m.asks for m in link.uses.meanings}
             beside = any(piece.text in ("\\alpha", "α") for piece in relation.block.pieces)
-            if link.has_zero_side or (self.is_centred and judge.asked == {"m0"}) or ((self.is_centred or beside) and "m0" not in asks) or (self.is_centred and "alpha" in asks):
+            if (
+                link.has_zero_side
+                or (self.is_centred and judge.asked == {"m0"})
+                or ((self.is_centred or beside) and "m0" not in asks)
+                or (self.is_centred and "alpha" in asks)
+            ):
                 return replace(reading, outcome=replace(simple, remark="with m₀ = 0 and S₀ = I/α"))
-            if "α" in self.glossary.seen and ("m0" not in asks or {"S0", "alpha"} <= asks or self.is_centred):
+            if "α" in self.glossary.seen and (
+                "m0" not in asks or {"S0", "alpha"} <= asks or self.is_centred
+            ):
                 message = "It holds only if m₀ = 0 and S₀ = I/α. Say so before it."
                 return replace(reading, outcome=replace(outcome, verdict="unread", message=message))
         return reading
 
     def _note_assumptions(self, uses: Uses, is_zero: bool) -> None:
-        own = frozenset(meaning.asks for meaning in uses.meanings) & self.trials.probes.optional
+        own = frozenset(meaning.asks for meaning in uses.meanings) & self.trials.optional
         if is_zero and own == {"m0"} and len(uses.meanings) == 1:
             self.is_centred, self.general = True, self.general - own
         else:
-            self.general = own & {"m0"} if "alpha" in own else self.general | own
+            self.general = own & {"m0"} if "alpha" in own else self.general | own & {"m0", "S0"}
 
     def _note_result(self, parsed: _Parsed, readings: list[Reading]) -> list[Reading]:
         """Keep the last side of a chain that states a result, or say that it rests on itself."""
@@ -212,18 +274,33 @@ class Marker:
             values.append((outcome.link.right, reading.sides[1]))
             if reading.definition:
                 values.pop()
-        is_right = all(reading.outcome.verdict in ("holds", "defines") for reading in readings[: len(values)])
+        is_right = all(
+            reading.outcome.verdict in ("holds", "defines") for reading in readings[: len(values)]
+        )
         if said is None and values and readings[len(values) - 1].outcome.link:  # αI + βΦᵀΦ = S⁻¹
             said, values = heads.statement(values[-1][0]), [(link.left, readings[0].sides[0])]
-            if said is None or said.meaning in self.results.derived or self.results.is_circular(said.meaning, values[0][1]):
+            if (
+                said is None
+                or said.meaning in self.results.derived
+                or self.results.is_circular(said.meaning, values[0][1])
+            ):
                 return readings
         if said is None or not values:
             return readings
-        usable = [(v, uses) for v, uses in values if said.meaning.parts or not self.results.is_circular(said.meaning, uses)]
+        usable = [
+            (v, uses)
+            for v, uses in values
+            if said.meaning.parts or not self.results.is_circular(said.meaning, uses)
+        ]
         if usable:
             location = relation.block.page.location(self.name, relation.at)
             self.results.record(said, *usable[-1], location, is_right)
-        elif is_right and said.meaning not in self.results.derived and said.meaning in values[-1][1].meanings and not readings[0].outcome.is_conditional:
+        elif (
+            is_right
+            and said.meaning not in self.results.derived
+            and said.meaning in values[-1][1].meanings
+            and not readings[0].outcome.is_conditional
+        ):
             message = f"{said.text} is given in terms of itself, so this does not check it."
             first = replace(readings[0].outcome, verdict="unread", message=message)
             return [replace(readings[0], outcome=first), *readings[1:]]
@@ -240,7 +317,9 @@ class Marker:
         asked = self._judge(outcome.link.uses).asked if outcome.link else frozenset()
         how = steps.described(reading, relation.sign, self.trials.usual(asked)[0])
         latex = f"{left.latex} {relation.latex} {right.latex}".strip()
-        return Step(line, column, page.cell, outcome.verdict, latex, how, message, relation.block.displayed)
+        return Step(
+            line, column, page.cell, outcome.verdict, latex, how, message, relation.block.displayed
+        )
 
 
 def _tree(side: Side, aliases: Mapping[str, Syntax]) -> Syntax | Unreadable:
@@ -267,7 +346,12 @@ def _claim(left: Syntax, right: Syntax, sign: str, first: Syntax | None) -> Clai
     changed = left
     if sign == "∼":
         group = left if isinstance(left, Group) and left.kind == "{" else Group("{", (left,))
-        changed = Run((Scripted(Name("p"), Name(ANY_CONDITIONS)), replace(group, kind="(")))
+        changed = Run(
+            (
+                Scripted(Name("p", at=offset(left) or 0), Name(ANY_CONDITIONS)),
+                replace(group, kind="("),
+            )
+        )
     elif sign == "←":
         changed = _as_new(left)
     return Claim(changed, right, sign, changed if first is left else first)

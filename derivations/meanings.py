@@ -10,7 +10,7 @@ import numpy as np
 
 from bayescheck.derivations.vocabulary import ACCENTS, GREEK
 from bayescheck.problems.arrays import Array
-from bayescheck.problems.probes import Numbers
+from bayescheck.problems.probes import Numbers, Settings
 
 DATA = "data"  # the role of the observed targets
 FIXED = "fixed"  # the role of whatever a density may be conditioned on to no effect
@@ -40,6 +40,7 @@ class Meaning:
     definable: bool = False  # a text may define the symbol afresh
     guess: bool = False  # only a likely meaning, so a step that rests on it is never wrong
     rival: bool = False  # it stays a possible reading after a text has defined the symbol
+    whole: bool = False  # it takes no index, unlike another meaning with its spelling
     chosen: bool = False  # a statement of it, such as of the basis, may be the author's choice
 
     @cached_property
@@ -87,6 +88,8 @@ class Notation:
     other_data: Callable[[Any, Numbers], Any] | None = None  # the problem with other targets
     optima: Sequence[Optimum] = ()
     functions: Mapping[str, str] = field(default_factory=dict)  # spelling -> name in algebra.py
+    # Settings for the probes of a step with a symbol that asks for them, by the name that it asks.
+    special: Mapping[str, Settings] = field(default_factory=dict)
     at_mode: bool = False  # the results are Laplace's, so a free w in one of them is the mode
     weights_from_zero: bool = False
     weight_for_each_row: bool = False  # then a text may count the weights by N
@@ -110,7 +113,9 @@ class Notation:
 
 def free(spellings: str, words: str, variable: str, **options: Any) -> Meaning:
     """Return the meaning of a free variable."""
-    return Meaning(spellings, words, lambda _, value: value, "free", (variable,), variable, **options)
+    return Meaning(
+        spellings, words, lambda _, value: value, "free", (variable,), variable, **options
+    )
 
 
 def _words(meaning: Meaning) -> str:
@@ -125,7 +130,9 @@ def _latex(key: str, meaning: Meaning) -> str:
     text = re.sub(r"_([a-z]{2,})", r"_{\\mathrm{\1}}", text)
     text = re.sub(r"_([^_^(),|{]{2,})", r"_{\1}", text)
     for command, accent in reversed(ACCENTS.items()):
-        text = re.sub(f"(.){accent}", lambda m, c=command: f"{c.replace('wide', '')}{{{m[1]}}}", text)  # type: ignore[misc]
+        text = re.sub(
+            f"(.){accent}", lambda m, c=command: f"{c.replace('wide', '')}{{{m[1]}}}", text
+        )  # type: ignore[misc]
     for name, letter in GREEK.items():
         text = text.replace(letter, f"{{\\{name}}}")
     text = re.sub("[𝓐-𝓩]", lambda m: rf"\mathcal{{{chr(ord(m[0]) - ord('𝓐') + 65)}}}", text)

@@ -71,7 +71,11 @@ def loose_indices(node: Syntax, bound: frozenset[str] = frozenset()) -> list[str
     if isinstance(node, Scripted):
         found += index_letters(node.sub, bound)
         for sup in node.sups:
-            found += index_letters(sup.items[0], bound) if isinstance(sup, Group) and sup.kind == "(" else ()
+            found += (
+                index_letters(sup.items[0], bound)
+                if isinstance(sup, Group) and sup.kind == "("
+                else ()
+            )
     return list(dict.fromkeys(found))
 
 
@@ -79,7 +83,9 @@ def summed_indices(reader: SymbolReader, items: Items) -> list[str]:
     """Return the indices of the operator that `items` begins with."""
     sub = scripted(items[0]).sub
     if sub is None:
-        found = [name for name in loose_indices(run_of(list(items[1:]))) if name not in reader.bound]
+        found = [
+            name for name in loose_indices(run_of(list(items[1:]))) if name not in reader.bound
+        ]
         if len(found) != 1:
             raise Unreadable("it is not clear which index this runs over", offset(items[0]))
         return found
@@ -100,12 +106,18 @@ def repeated(reader: SymbolReader, items: Items) -> tuple[Expr, Items]:
     body = list(items[1:])
     indexed = [p for p, item in enumerate(body) if set(indices) & names(item)]
     if indexed and (end := indexed[-1] + 1) < len(body) and not any(map(big_operator, body)):
-        # Π p(tₙ|w) p(w) has one prior, and a last factor can change a sum's shape.
-        if kind == "prod" and not isinstance(body[end], Group) and word(body[end]) != "/":
-            body = reader.choices.pick(("reach", id(items[0])), [body[:end], body])
+        # Π p(tₙ|w) p(w) has one prior.
+        is_apart = kind == "prod" and not isinstance(body[end], Group) and word(body[end]) != "/"
+        body = (
+            reader.choices.pick(("reach", id(items[0])), [body[:end], body]) if is_apart else body
+        )
     with reader.binding(*indices):
         value = reader.read(run_of(body))
-    parts = operator.sub.items if isinstance(operator.sub, Group) and operator.sub.kind == "{" else (operator.sub,)
+    parts = (
+        operator.sub.items
+        if isinstance(operator.sub, Group) and operator.sub.kind == "{"
+        else (operator.sub,)
+    )
     low = next((p.items[1] for p in parts if isinstance(p, Group) and p.kind == "="), None)
     other = next((p.items[1] for p in parts if isinstance(p, Group) and p.kind == "≠"), None)
     limits = _limits(reader, low, operator.sups[0] if operator.sups else None)
@@ -115,11 +127,18 @@ def repeated(reader: SymbolReader, items: Items) -> tuple[Expr, Items]:
     return value, items[1 + len(body) :]
 
 
-def _limits(reader: SymbolReader, low: Syntax | None, high: Syntax | None) -> tuple[Expr, Expr] | None:
+def _limits(
+    reader: SymbolReader, low: Syntax | None, high: Syntax | None
+) -> tuple[Expr, Expr] | None:
     if high is None:
         return None if low is None or label(low) in ("0", "1") else _unlimited(low)
-    counts_rows = (label(low), label(high)) in (("0", "N"), ("1", "N"), ("1", "N+1"))
-    if reader.notation.weight_for_each_row and counts_rows and reader.choices.pick(("weights", id(high)), (False, True)):
+    spans = [("0", "N"), ("1", "N+1")] + [("1", "N")] * ("M" not in reader.glossary.seen)
+    counts_rows = (label(low), label(high)) in spans
+    if (
+        reader.notation.weight_for_each_row
+        and counts_rows
+        and reader.choices.pick(("weights", id(high)), (False, True))
+    ):
         return None
     if low is None:
         reader.read(high)
@@ -140,7 +159,11 @@ def integral(reader: SymbolReader, items: Items) -> tuple[Expr, Items]:
     while rest and word(rest[0]) == "int":
         rest.pop(0)
     variables: list[Meaning] = []
-    marks = [p for p in range(len(rest) - 1) if word(rest[p]) == "d" and reader.variable_named(rest[p + 1])]
+    marks = [
+        p
+        for p in range(len(rest) - 1)
+        if word(rest[p]) == "d" and reader.variable_named(rest[p + 1])
+    ]
     end = marks[-1] + 2 if marks and marks[-1] + 2 > 2 * len(marks) else len(rest)
     body, after = rest[:end], rest[end:]
     for position in reversed(marks):
@@ -165,7 +188,12 @@ def _kernel(body: Expr) -> Expr | None:
     if not isinstance(body, Product):
         return None
     kernel = [factor for factor in body.factors if _is_exponential(factor)]
-    return product(kernel) if 0 < len(kernel) < len(body.factors) and any(map(_varies, set(body.factors) - set(kernel))) else None
+    return (
+        product(kernel)
+        if 0 < len(kernel) < len(body.factors)
+        and any(map(_varies, set(body.factors) - set(kernel)))
+        else None
+    )
 
 
 def _is_exponential(node: Expr) -> bool:
@@ -195,7 +223,11 @@ def derivative_fraction(node: Syntax) -> tuple[Items, list[Syntax]] | None:
     if not isinstance(node, Group) or node.kind != "frac":
         return None
     above, below = (items_of(part) for part in node.items)
-    if word(above[0]) not in _DIFFERENTIALS or word(below[0]) not in _DIFFERENTIALS or len(below) < 2:
+    if (
+        word(above[0]) not in _DIFFERENTIALS
+        or word(below[0]) not in _DIFFERENTIALS
+        or len(below) < 2
+    ):
         return None
     groups: list[list[Syntax]] = []
     for item in below:
@@ -208,11 +240,15 @@ def derivative_fraction(node: Syntax) -> tuple[Items, list[Syntax]] | None:
     variables = [run_of(group) for group in groups]
     if scripted(above[0]).sups == (Numeral("2"),) and len(variables) == 1:
         last = scripted(variables[0])
-        variables = [replace(last, sups=last.sups[:-1]) if last.sups[-1:] == (Numeral("2"),) else last] * 2
+        variables = [
+            replace(last, sups=last.sups[:-1]) if last.sups[-1:] == (Numeral("2"),) else last
+        ] * 2
     return above[1:], variables
 
 
-def derivative(reader: SymbolReader, body: Syntax, variables: Sequence[Syntax], at: int | None) -> Expr:
+def derivative(
+    reader: SymbolReader, body: Syntax, variables: Sequence[Syntax], at: int | None
+) -> Expr:
     value = reader.read(body)
     reader.uses.differentiates = True
     for variable in variables:
@@ -228,8 +264,17 @@ def derivative(reader: SymbolReader, body: Syntax, variables: Sequence[Syntax], 
         held = reader.choices.pick("held", ("none", "means", "all")) if has_results else "none"
         value = Derivative(value, by, targets[0], held)
     # A gradient is a column in one book and a row in the next.
-    is_vector = len(variables) == 1 and isinstance(value, Derivative) and isinstance(value.by, Known | Apply) and not value.target.field
-    return apply("transpose", value) if is_vector and reader.choices.pick("layout", (False, True)) else value
+    is_vector = (
+        len(variables) == 1
+        and isinstance(value, Derivative)
+        and isinstance(value.by, Known | Apply)
+        and not value.target.field
+    )
+    return (
+        apply("transpose", value)
+        if is_vector and reader.choices.pick("layout", (False, True))
+        else value
+    )
 
 
 def gradient_variables(reader: SymbolReader, items: Items) -> tuple[list[Syntax], Items]:
@@ -268,4 +313,6 @@ def evaluated_at(reader: SymbolReader, value: Expr, bar: Syntax) -> Expr:
     if place is None or meaning is None or is_name(place, "w"):
         raise Unreadable("only a free variable can be given a value after a bar", offset(bar))
     point = reader.read(place)
-    return Call(value, ((meaning.role, point),), text=f"({show(value)} at {meaning.key} = {show(point)})")
+    return Call(
+        value, ((meaning.role, point),), text=f"({show(value)} at {meaning.key} = {show(point)})"
+    )

@@ -1,6 +1,7 @@
 """Parses the tokens of one side with the grammar in grammar.lark."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 from typing import Any
@@ -22,12 +23,17 @@ from bayescheck.derivations.syntax import (
     Terms,
     items_of,
     label,
+    names,
+    offset,
     run_of,
     scripted,
+    walk,
     word,
 )
 
-_KEPT = frozenset(["NAME", "NUMBER", "SIGN", "TIMES", "SLASH", "BANG", "REL", "OPEN", "CLOSE", "LB", "LMAT"])
+_KEPT = frozenset(
+    ["NAME", "NUMBER", "SIGN", "TIMES", "SLASH", "BANG", "REL", "OPEN", "CLOSE", "LB", "LMAT"]
+)
 _ENDS_OPERAND = frozenset({"NAME", "NUMBER", "BANG", "RBAR", "RNORM", *CLOSERS})
 
 
@@ -72,14 +78,20 @@ def _with_bars(tokens: list[Token]) -> list[Token]:
                 raise PastLimit(f"it is nested past the limit of {faults.NESTING} levels", token.at)
         elif token.kind in CLOSERS:
             paired = {"CLOSE": "OPEN", "RB": "LB", "RMAT": "LMAT"}[token.kind]
-            if opener is None or opener.kind != paired or (paired == "OPEN" and opener.text != token.text):
+            if (
+                opener is None
+                or opener.kind != paired
+                or (paired == "OPEN" and opener.text != token.text)
+            ):
                 raise Unreadable("the brackets do not pair up", token.at)
             if token.kind == "RMAT" and out[-1].kind == "ROW":
                 out.pop()
             _settle(out, levels.pop()[1])
         elif token.kind in ("BAR", "NORM") or token.text == ";":
             marks.append(len(out))
-        elif token.kind == "GAP" or (token.kind in ("ROW", "COLUMN") and not (opener and opener.kind == "LMAT")):
+        elif token.kind == "GAP" or (
+            token.kind in ("ROW", "COLUMN") and not (opener and opener.kind == "LMAT")
+        ):
             continue
         out.append(token)
     if opener := levels[-1][0]:
@@ -218,15 +230,44 @@ def _lone(node: Syntax) -> Syntax:
     return node
 
 
+def _as_sum(item: Syntax, after: tuple[Syntax, ...]) -> Syntax:
+    """Σᵢ is a sum written with the Greek letter if what follows has the index."""
+    if not isinstance(item, Scripted) or item.base != Name("Σ") or not isinstance(item.sub, Name):
+        return item
+    scripts = (part.sub for other in after for part in walk(other) if isinstance(part, Scripted))
+    is_index = item.sub.text in "ijkn" and any(
+        sub and item.sub.text in names(sub) for sub in scripts
+    )
+    is_matrix = any(label(sup) in ("-1", "T") for sup in item.sups) or any(
+        word(other) in ("μ", "Σ") for other in after
+    )
+    return (
+        replace(item, base=Name("sum", at=offset(item) or 0))
+        if is_index and not is_matrix
+        else item
+    )
+
+
 def _without_idle_braces(items: tuple[Syntax, ...]) -> Iterator[Syntax]:
     """Braces cannot be seen, so those around a product count only after a function's name."""
     for position, item in enumerate(items):
-        item = _lone(item)
-        is_operand = position and word(items[position - 1]) in ("ln", "exp", "det", "tr", "diag", "/")
+        item = _as_sum(_lone(item), items[position + 1 :])
+        is_operand = position and word(items[position - 1]) in (
+            "ln",
+            "exp",
+            "det",
+            "tr",
+            "diag",
+            "/",
+        )
         inside = _unbraced(item) if isinstance(item, Group) and item.kind == "{" else item
         if len(items) == 1:
             yield inside
-        elif isinstance(inside, Run) and not is_operand and not {"/", "ln", "sum", "prod"} & set(map(word, inside.items)):
+        elif (
+            isinstance(inside, Run)
+            and not is_operand
+            and not {"/", "ln", "sum", "prod"} & set(map(word, inside.items))
+        ):
             yield from inside.items
         else:
             yield item

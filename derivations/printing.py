@@ -63,6 +63,8 @@ def show(node: Expr) -> str:
 def _application(node: Apply) -> str:
     first = node.arguments[0]
     match node.function:
+        case "transpose" if isinstance(first, Apply) and first.function == "transpose":
+            return _tight(first.arguments[0])
         case "transpose":
             return f"{_tight(first)}ᵀ"
         case "power":
@@ -74,6 +76,8 @@ def _application(node: Apply) -> str:
             return f"|{show(first)}|"
         case "norm":
             return f"‖{show(first)}‖"
+        case "beside":
+            return f"[{', '.join(map(show, node.arguments))}]"
     return f"{node.function}({', '.join(map(show, node.arguments))})"
 
 

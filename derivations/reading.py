@@ -61,24 +61,48 @@ class Reader(SymbolReader):
         if any(map(ellipses.is_dots, items)) and min(signs) > 0:
             parts = self._listed(items, "sum")
             return Sum((1,) * len(parts), tuple(parts))
+        first = items_of(items[0])
+        if word(first[0]) in ("arg", "argmax", "argmin") and len(items) > 1 and signs[0] > 0:
+            count = 1 + (word(first[0]) == "arg")
+            body = Terms(node.signs, (run_of(first[count:]), *items[1:]))
+            if len(first) == count:  # argmin -ln p
+                body = Terms(node.signs[1:], node.items[1:])
+            return self._run((*first[:count], Group("(", (body,))))
         if self.notation.weight_for_each_row and label(node) == "N+1":
-            return self.read(self.choices.pick("weights", [Name("M"), Run((Group("+", node.items),))]))
+            return self.read(
+                self.choices.pick("weights", [Name("M"), Run((Group("+", node.items),))])
+            )
         terms: list[Expr] = []
         while len(terms) < len(items):
             position = len(terms)
             self._widen_sum(signs, items, position)
-            is_constant = position and position == len(items) - 1 and self._may_be_constant(items[-1])
+            is_constant = (
+                position and position == len(items) - 1 and self._may_be_constant(items[-1])
+            )
             terms.append(self._constant(False) if is_constant else self.read(items[position]))
         return Sum(tuple(signs), tuple(terms))
 
     def _may_be_constant(self, item: Syntax) -> bool:
         """Is a last term such as C or c₁ a constant of integration?"""
+        first, *rest = items_of(item)
+        if word(first) == "const":  # as in "terms independent of" w
+            return all(word(part) not in ("·", *_PREFIXES) for part in rest)
         name, node = word(item), scripted(item)
         if name not in _CONSTANTS or name in self.bound or any(label(s) != "'" for s in node.sups):
             return False
         if loose_indices(item) or self.glossary.defined(label(item), False):
             return False
-        return not self.glossary.meanings(label(item), False) or self.choices.pick("constant", (False, True))
+        return not self.glossary.meanings(label(item), False) or self.choices.pick(
+            "constant", (False, True)
+        )
+
+    def _is_normaliser(self, items: Items) -> bool:
+        """Is the first item a constant factor, such as Z or the C of C exp(…)?"""
+        name = word(items[0])
+        if name not in _CONSTANTS or name in self.bound or self.glossary.defined(name, False):
+            return False
+        after = [word(item) for item in items[1:] if not is_name(item, "·")][:1]
+        return name == "Z" or (after in (["exp"], ["e"]) and not loose_indices(items[0]))
 
     def _constant(self, is_factor: bool) -> Expr:
         self.uses.up_to = "factor" if is_factor or self.in_exponent else "term"
@@ -91,7 +115,14 @@ class Reader(SymbolReader):
         if start is None or start == len(run) - 1 or position == len(items) - 1:
             return
         indices = set(operators.summed_indices(self, run[start:])) - self.bound
-        last = max((p for p in range(position + 1, len(items)) if indices & set(loose_indices(Run((items[p],))))), default=0)
+        last = max(
+            (
+                p
+                for p in range(position + 1, len(items))
+                if indices & set(loose_indices(Run((items[p],))))
+            ),
+            default=0,
+        )
         if last:
             inside = (run_of(run[start + 1 :]), *items[position + 1 : last + 1])
             body = Group("(", (Terms((1, *signs[position + 1 : last + 1]), inside),))
@@ -112,11 +143,25 @@ class Reader(SymbolReader):
                 below, items = self._denominator(items[1:], factors)
                 factors = [apply("divide", product(factors), below)]
             elif is_name(items[0], "·"):
-                end = next((p for p in range(2, len(items)) if is_name(items[p], "·", "/") or word(items[p]) in _PREFIXES), len(items))
-                if word(items[1]) in _PREFIXES or word(items[1]) == "const" or operators.derivative_fraction(items[1]):
+                end = next(
+                    (
+                        p
+                        for p in range(2, len(items))
+                        if is_name(items[p], "·", "/") or word(items[p]) in _PREFIXES
+                    ),
+                    len(items),
+                )
+                if (
+                    word(items[1]) in _PREFIXES
+                    or word(items[1]) == "const"
+                    or operators.derivative_fraction(items[1])
+                ):
                     items = items[1:]
                 else:
-                    factors, items = [apply("dot", product(factors), self._run(items[1:end]))], items[end:]
+                    factors, items = (
+                        [apply("dot", product(factors), self._run(items[1:end]))],
+                        items[end:],
+                    )
             else:
                 factor, items = self._factor(items)
                 factors.append(factor)
@@ -127,14 +172,25 @@ class Reader(SymbolReader):
         if [label(item) for item in items[:2]] == ["2", "π"]:
             items = (Group("(", (Run(tuple(items[:2])),)), *items[2:])
         below, rest = self._factor(items)
-        end = next((p for p, item in enumerate(rest) if is_name(item, "·", "/") or word(item) in _PREFIXES), len(rest))
+        end = next(
+            (
+                p
+                for p, item in enumerate(rest)
+                if is_name(item, "·", "/") or word(item) in _PREFIXES
+            ),
+            len(rest),
+        )
         if not end:
             return below, rest
         # Nobody who writes 1/2 wᵀw means to divide by wᵀw.
-        is_coefficient = isinstance(below, Number) and above[-1] == ONE and any(
-            "T" in names(item) or label(item).startswith(("‖", "(")) for item in rest[:end]
+        is_coefficient = (
+            isinstance(below, Number)
+            and above[-1] == ONE
+            and any("T" in names(item) or label(item).startswith(("‖", "(")) for item in rest[:end])
         )
-        if is_coefficient or not self.choices.pick(("slash", id(items[-1]), len(rest)), (False, True), strict=True):
+        if is_coefficient or not self.choices.pick(
+            ("slash", id(items[-1]), len(rest)), (False, True), strict=True
+        ):
             return below, rest
         return Product((below, self._run(rest[:end]))), rest[end:]
 
@@ -142,7 +198,11 @@ class Reader(SymbolReader):
         """Read the factor that `items` begins with, and return the items after it."""
         item, name = items[0], word(items[0])
         following = scripted(items[1]) if len(items) > 1 else None
-        group = following.base if following and isinstance(following.base, Group) and following.base.kind in "([" else None
+        group = (
+            following.base
+            if following and isinstance(following.base, Group) and following.base.kind in "(["
+            else None
+        )
         at = offset(item) or 0
         if big_operator(item):
             return operators.repeated(self, items)
@@ -155,23 +215,41 @@ class Reader(SymbolReader):
             return self._derivative(variables, rest, at)
         if fraction := operators.derivative_fraction(item):
             if fraction[0]:
-                return operators.derivative(self, run_of(list(fraction[0])), fraction[1], at), items[1:]
+                return operators.derivative(
+                    self, run_of(list(fraction[0])), fraction[1], at
+                ), items[1:]
             return self._derivative(fraction[1], items[1:], at)
-        if name == "const":
+        if name == "const" or self._is_normaliser(items):
             return self._constant(True), items[1:]
         is_own = self.glossary.defined(name + "()", False) is not None
         if name in _FUNCTIONS and not is_own:
             return self._function(name, items)
-        if name == "e" and scripted(item).sups and not self.glossary.defined("e", False) and label(scripted(item).sups[0]) != "T":
+        if (
+            name == "e"
+            and scripted(item).sups
+            and not self.glossary.defined("e", False)
+            and label(scripted(item).sups[0]) != "T"
+        ):
             first, *others = scripted(item).sups
             return self._powers(self._exponential(first), others), items[1:]
-        if group and following and not is_own and (value := self._applied(scripted(item), group, at)):
+        if (
+            group
+            and following
+            and not is_own
+            and (value := self._applied(scripted(item), group, at))
+        ):
             return self._scripts(value, following), items[2:]
         if not name:
-            return self._scripts(self._atom(scripted(item).base), scripted(item), bool(items[1:])), items[1:]
+            return self._scripts(
+                self._atom(scripted(item).base), scripted(item), bool(items[1:])
+            ), items[1:]
         value, powers, is_call = self.symbol(item, group)
         value = self._powers(value, powers)
-        return (self._scripts(value, following), items[2:]) if is_call and following else (value, items[1:])
+        return (
+            (self._scripts(value, following), items[2:])
+            if is_call and following
+            else (value, items[1:])
+        )
 
     def _applied(self, item: Scripted, group: Group, at: int) -> Expr | None:
         """Return a density, a distribution, a moment or a function of the notation's, if it is one."""
@@ -179,13 +257,19 @@ class Reader(SymbolReader):
         if self.glossary.meanings(name + self.signature(group), False):
             return None
         if name in ("p", "P") and not item.sups:
-            return densities.density(self, group, at, loose=label(item.sub) == densities.ANY_CONDITIONS)
+            return densities.density(
+                self, group, at, loose=label(item.sub) == densities.ANY_CONDITIONS
+            )
         listed = len(group.items) + len(group.given) > 1
         if (named := _SYNONYMS.get(name, name) if listed else name) in DISTRIBUTIONS:
             return densities.distribution(self, named, group, self.subject, at)
-        if name in ("𝔼", "var", "cov") or (name == "E" and group.kind == "[" and not self.glossary.defined("E", False)):
+        if name in ("𝔼", "var", "cov") or (
+            name == "E" and group.kind == "[" and not self.glossary.defined("E", False)
+        ):
             return densities.moment(self, "𝔼" if name == "E" else name, group, at)
-        function = "Γ" if name == "Gam" else self.notation.functions.get(name, name if name == "Γ" else "")
+        function = (
+            "Γ" if name == "Gam" else self.notation.functions.get(name, name if name == "Γ" else "")
+        )
         if function and not item.sub and not item.sups and (function == "B" or not listed):
             return Apply(function, tuple(self.read(node) for node in group.items))
         return None
@@ -198,12 +282,27 @@ class Reader(SymbolReader):
             end = self.choices.pick(("reach", id(items[0])), (len(items), end))
         body = run_of(list(items[:end]))
         call = items[1] if end == 2 and word(items[0]) else None
-        if isinstance(call, Group) and call.kind == "(" and len(call.items) == 1 and word(call.items[0]) and not call.given:
+        if (
+            isinstance(call, Group)
+            and call.kind == "("
+            and len(call.items) == 1
+            and word(call.items[0])
+            and not call.given
+        ):
             usual = Name(self.notation.variables[0].name)
-            if word(call.items[0]) in ("m", "μ", usual.text, usual.text + "\u0302") and not self.variable_named(call.items[0]):
+            if word(call.items[0]) in (
+                "m",
+                "μ",
+                usual.text,
+                usual.text + "\u0302",
+            ) and not self.variable_named(call.items[0]):
                 # ∇E(m) is the gradient at m.
-                slope = operators.derivative(self, Run((items[0], Group("(", (usual,)))), variables, at)
-                return operators.evaluated_at(self, slope, Scripted(Name("|"), call.items[0])), items[end:]
+                slope = operators.derivative(
+                    self, Run((items[0], Group("(", (usual,)))), variables, at
+                )
+                return operators.evaluated_at(
+                    self, slope, Scripted(Name("|"), call.items[0])
+                ), items[end:]
         return operators.derivative(self, body, variables, at), items[end:]
 
     def _exponential(self, node: Syntax) -> Expr:
@@ -235,7 +334,9 @@ class Reader(SymbolReader):
         elif name == "diag":
             value = apply(name, self._diagonal(argument))
         else:
-            value = apply(name, self._sized(argument) if name in ("det", "tr") else self.read(argument))
+            value = apply(
+                name, self._sized(argument) if name in ("det", "tr") else self.read(argument)
+            )
         return self._powers(self._scripts(value, outside), operator.sups), rest[end:]
 
     def _diagonal(self, node: Syntax) -> Expr:
@@ -265,14 +366,18 @@ class Reader(SymbolReader):
             return self.read(node)
         kind, items = node.kind, node.items
         if node.given or kind in ("=", "≠", "<", "∝", "≈", "∼", "←", "∈", "≐"):
-            raise Unreadable("a bar or a relation stands within brackets that are not a density's", offset(node))
+            raise Unreadable(
+                "a bar or a relation stands within brackets that are not a density's", offset(node)
+            )
         match kind:
             case "frac":
                 return apply("divide", *map(self.read, items))
             case "binom":
                 return apply("binom", *map(self.read, items))
             case "root":
-                return apply("power", self.read(items[1]), apply("divide", ONE, self.read(items[0])))
+                return apply(
+                    "power", self.read(items[1]), apply("divide", ONE, self.read(items[0]))
+                )
             case "!":
                 return apply("Γ", Sum((1, 1), (self.read(items[0]), ONE)))
             case "+":
@@ -287,7 +392,9 @@ class Reader(SymbolReader):
                 return densities.moment(self, "𝔼", node, offset(node) or 0)
             case "matrix":
                 rows = self._listed(items, "column")
-                return apply("transpose", apply("beside", *(apply("transpose", row) for row in rows)))
+                return apply(
+                    "transpose", apply("beside", *(apply("transpose", row) for row in rows))
+                )
         if len(items) == 1:
             return self.read(items[0])
         columns = self._listed(items, "column")

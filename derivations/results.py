@@ -51,7 +51,9 @@ class Results:
         at_own_mode = self.notation.at_mode and meaning.role in uses.variables
         return at_own_mode or meaning in self.rests_on(uses)
 
-    def record(self, said: Statement, value: Expr, uses: Uses, location: str, is_right: bool) -> None:
+    def record(
+        self, said: Statement, value: Expr, uses: Uses, location: str, is_right: bool
+    ) -> None:
         meaning = said.meaning
         if meaning.parts:
             if isinstance(value, Apply) and value.function in ("𝓝", "Beta", "Dir", "Gam", "St"):
@@ -59,18 +61,24 @@ class Results:
         elif said.is_inverse and meaning.inverse and not self.is_circular(meaning.inverse, uses):
             self._keep(meaning.inverse, Definition(said.text, value, uses), location, is_right)
             inverse = power(Known(meaning.inverse), -1)
-            self._keep(meaning, Definition(said.text, inverse, Uses({meaning.inverse})), location, is_right)
+            self._keep(
+                meaning, Definition(said.text, inverse, Uses({meaning.inverse})), location, is_right
+            )
         else:
             self._keep(meaning, Definition(said.text, said.solved(value), uses), location, is_right)
 
-    def _record_parts(self, density: Meaning, values: Iterable[Expr], uses: Uses, location: str, is_right: bool) -> None:
+    def _record_parts(
+        self, density: Meaning, values: Iterable[Expr], uses: Uses, location: str, is_right: bool
+    ) -> None:
         for part, value in zip(density.parts, values, strict=False):
             own = uses_of(value)
             if part not in self.derived and not self.is_circular(part, own):
                 own.integrates = uses.integrates
                 self._keep(part, Definition(part.key, value, own), location, is_right)
 
-    def _keep(self, meaning: Meaning, definition: Definition, location: str, is_right: bool) -> None:
+    def _keep(
+        self, meaning: Meaning, definition: Definition, location: str, is_right: bool
+    ) -> None:
         self.derived[meaning] = Derived(definition, location, is_right)
         if not is_right or meaning in self.stated:
             others = {m: d for m, d in self.stated.items() if m is not meaning}
@@ -82,6 +90,7 @@ class Results:
             meaning: one.definition
             for meaning, one in self.derived.items()
             if not (one.definition.uses.integrates or one.definition.uses.differentiates)
+            and not any(used.asks in self.notation.special for used in one.definition.uses.meanings)
         }
         wanted, sent = set(quantities), list[Meaning]()
         for meaning in definitions:
@@ -90,11 +99,19 @@ class Results:
         sent = list({meaning.quantity: meaning for meaning in sent}.values())
         return [self._formula(meaning, sent, definitions) for meaning in sent]
 
-    def _has_value(self, meaning: Meaning, definitions: Mapping[Meaning, Definition], probe: Any) -> bool:
+    def _has_value(
+        self, meaning: Meaning, definitions: Mapping[Meaning, Definition], probe: Any
+    ) -> bool:
         # S = A⁻¹ says nothing of S while A is only supplied.
-        if meaning.inverse in self.rests_on(definitions[meaning].uses) and meaning.inverse not in definitions:
+        if (
+            meaning.inverse in self.rests_on(definitions[meaning].uses)
+            and meaning.inverse not in definitions
+        ):
             return False
-        if any(other.inverse is meaning and other not in definitions for other in self.rests_on(definitions[meaning].uses)):
+        if any(
+            other.inverse is meaning and other not in definitions
+            for other in self.rests_on(definitions[meaning].uses)
+        ):
             return False
         try:
             _value(self.notation, meaning, definitions, {}, problem=probe)
@@ -104,9 +121,20 @@ class Results:
             return False
         return True
 
-    def _formula(self, meaning: Meaning, sent: list[Meaning], definitions: Mapping[Meaning, Definition]) -> Formula:
+    def _formula(
+        self, meaning: Meaning, sent: list[Meaning], definitions: Mapping[Meaning, Definition]
+    ) -> Formula:
         uses = definitions[meaning].uses
-        passed = {m.quantity: m for m in sent if m in uses.meanings and not m.needs and m.kind == "result" and m.sent is np.asarray and not m.quantity.startswith("log_") and "#" not in m.key}
+        passed = {
+            m.quantity: m
+            for m in sent
+            if m in uses.meanings
+            and not m.needs
+            and m.kind == "result"
+            and m.sent is np.asarray
+            and not m.quantity.startswith("log_")
+            and "#" not in m.key
+        }
         asks = sorted({other.asks for other in self.rests_on(uses)} - {""})
         function = partial(_value, self.notation, meaning, definitions, passed)
         parameters = ("problem", *sorted(passed), *asks)
@@ -142,7 +170,9 @@ def _value(
     """Return a result on a whole problem, at every query point."""
     world = World(notation, problem, {m: matrix(given[name]) for name, m in passed.items()})
     stated = {m: d for m, d in definitions.items() if m not in passed.values()}
-    scope = Scope(world, Budget(DATA_OPERATIONS, faults.DATA_ENTRIES, on_probe=False), {}, stated, depth=0)
+    scope = Scope(
+        world, Budget(DATA_OPERATIONS, faults.DATA_ENTRIES, on_probe=False), {}, stated, depth=0
+    )
     body = definitions[meaning].body
     is_log = meaning.quantity.startswith("log_")
     try:
@@ -155,7 +185,9 @@ def _value(
         raise TooLarge("the evidence is written as a product, which underflows on this much data")
     if lengths:
         value = np.broadcast_to(value, (*lengths, *value.shape[-2:]))
-    return meaning.sent(value.reshape([*lengths, *(n for n in value.shape[len(lengths) :] if n > 1)]))
+    return meaning.sent(
+        value.reshape([*lengths, *(n for n in value.shape[len(lengths) :] if n > 1)])
+    )
 
 
 def _at_every_input(meaning: Meaning, scope: Scope) -> tuple[Scope, list[int]]:

@@ -47,7 +47,9 @@ def tidy(items: list[Piece]) -> list[Piece]:
                 stream.option()
             if stream.peek() == "{":
                 stream.put_back(stream.argument())
-        elif text == "\\\\" and kept and kept[-1].text in words.SIZES and stream.peek() in ("{", "}"):
+        elif (
+            text == "\\\\" and kept and kept[-1].text in words.SIZES and stream.peek() in ("{", "}")
+        ):
             kept.append(Piece("\\" + stream.take().text, piece.at))  # escaped for Markdown
         elif text == "\\\\":
             kept.append(piece)
@@ -139,7 +141,10 @@ class _Speller:
             ahead = text + "".join(p.text for p in stream.left[:-9:-1])
             word = next((w for w in words.BARE_WORDS if ahead.startswith(w)), text)
             # Two letters are more often a product, or a label such as "tr" for training.
-            if script or (word in ("tr", "Tr", "St") and not re.match(r".. ?([(\[{]|\\left|\\[bB]ig|\\\{)", ahead)):
+            if script or (
+                word in ("tr", "Tr", "St")
+                and not re.match(r".. ?([(\[{]|\\left|\\[bB]ig|\\\{)", ahead)
+            ):
                 word = text
             for _ in word[1:]:
                 stream.take()
@@ -149,7 +154,9 @@ class _Speller:
             while stream and _script_mark(stream.left[-1].text) == mark:
                 run.append(stream.take())
             self.script(mark, [Piece(_plain(p.text), p.at) for p in run], piece)
-        elif (plain := _plain(text)) in words.GREEK.values() or (plain.isascii() and plain.isalpha()):
+        elif (plain := _plain(text)) in words.GREEK.values() or (
+            plain.isascii() and plain.isalpha()
+        ):
             self.emit("NAME", plain, piece, bold or "BOLD" in unicodedata.name(text, ""))
         else:
             self.emit("TEXT" if text.isalpha() else "UNKNOWN", text, piece)
@@ -157,7 +164,8 @@ class _Speller:
     def number(self, piece: Piece, stream: Stream, bold: bool) -> None:
         digits = piece.text
         while _digit_follows(stream) or (
-            "." not in digits and re.fullmatch(r"\.[0-9]", "".join(p.text for p in stream.left[:-3:-1]))
+            "." not in digits
+            and re.fullmatch(r"\.[0-9]", "".join(p.text for p in stream.left[:-3:-1]))
         ):
             digits += stream.take().text
         self.emit("NUMBER", digits, piece, bold)
@@ -206,7 +214,13 @@ class _Speller:
             self.emit("ROOT", text, piece)
             self.braced(degree, piece, False)
             self.braced(_operand(stream), piece, bold)
-        elif text in words.ACCENTS or text in ("\\mathcal", "\\mathscr", "\\cal", "\\mathbb", "\\mathds"):
+        elif text in words.ACCENTS or text in (
+            "\\mathcal",
+            "\\mathscr",
+            "\\cal",
+            "\\mathbb",
+            "\\mathds",
+        ):
             self.decorate(piece, _operand(stream), bold, script)
         elif text in ("\\underbrace", "\\overbrace"):
             inside = _operand(stream)
@@ -225,7 +239,10 @@ class _Speller:
             stream.skip("*")
             bar = [Piece(words.FENCES[text], piece.at)]
             self.braced(bar + _operand(stream) + bar, piece, bold)
-        elif text.startswith(("\\begin{", "\\end{")) and text[text.find("{") + 1 : -1] in words.MATRICES:
+        elif (
+            text.startswith(("\\begin{", "\\end{"))
+            and text[text.find("{") + 1 : -1] in words.MATRICES
+        ):
             self.emit("LMAT" if text[1] == "b" else "RMAT", text, piece)
         else:
             self.emit("UNKNOWN", text, piece)
@@ -249,7 +266,9 @@ class _Speller:
             is_blackboard = piece.text in ("\\mathbb", "\\mathds")
             self.out[made[0]] = first._replace(text=blackboard if is_blackboard else script_letter)
 
-    def wording(self, items: list[Piece], piece: Piece, stream: Stream, bold: bool, script: bool) -> None:
+    def wording(
+        self, items: list[Piece], piece: Piece, stream: Stream, bold: bool, script: bool
+    ) -> None:
         """Spell upright type, which may be a word, a letter, more maths or a remark."""
         text = joined(item for item in items if item.text not in words.SPACES - {" "})
         word = text.strip(" .,")
@@ -268,9 +287,24 @@ class _Speller:
             self.emit("NAME", "const", piece)
         elif re.fullmatch("[A-Za-z]", word) and (not is_text or len(items) == 1):
             self.emit("NAME", word, piece, bold)
-        elif word.isalpha() and word != "dw" and (as_operand or (items[-1].text != " " and stream.peek() in ("(", "=") and len(word) == len(items))):
+        elif (
+            word.isalpha()
+            and word != "dw"
+            and (
+                as_operand
+                or (
+                    items[-1].text != " "
+                    and stream.peek() in ("(", *words.RELATIONS)
+                    and len(word) == len(items)
+                )
+            )
+        ):
             self.emit("NAME", word, piece)
-        elif script or word == "dw" or (not is_text and not re.search(r"(?<![\\A-Za-z])[a-z]{3}", text)):
+        elif (
+            script
+            or word == "dw"
+            or (not is_text and not re.search(r"(?<![\\A-Za-z])[a-z]{3}", text))
+        ):
             self.spell(items, bold, script)
         elif text:
             self.emit("TEXT", text, piece)

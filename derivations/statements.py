@@ -40,6 +40,7 @@ class Chain:
 
     sides: list[Side] = field(default_factory=lambda: [Side()])
     relations: list[Relation] = field(default_factory=list)
+    is_qualifier: bool = False  # it follows words within a display, as in "if q² > s"
 
 
 @dataclass
@@ -74,7 +75,9 @@ def chains(blocks: list[Block]) -> list[Chain]:
             if _is_remark(part):
                 continue
             if previous is None or not _continues(previous, part, block, number == 0):
-                found.append(Chain())
+                found.append(
+                    Chain(is_qualifier=number > 0 and any(t.kind == "TEXT" for t in part.after))
+                )
                 previous = found[-1]
             _extend(previous, part, block, items)
             if block.displayed or previous.relations:
@@ -89,7 +92,11 @@ def _parts(tokens: list[Token], end: int) -> Iterator[_Part]:
         if depth == 0 and kind == "COLUMN":
             columns += 1
         divides = kind in ("ROW", "COLUMN", "GAP", "STOP", "TEXT", "COMMA")
-        is_alignment = kind == "COLUMN" and part.tokens and (columns == 1 or part.tokens[-1].kind == "REL")
+        is_alignment = (
+            kind == "COLUMN" and part.tokens and (columns == 1 or part.tokens[-1].kind == "REL")
+        )
+        if kind == "COMMA" and depth == 0 and _is_conditioning(part.tokens):
+            divides = False
         if depth > 0 or not divides:
             depth = max(0, depth + (kind in OPENERS) - (kind in CLOSERS))
             part.tokens.append(token)
@@ -105,6 +112,12 @@ def _parts(tokens: list[Token], end: int) -> Iterator[_Part]:
         yield part
 
 
+def _is_conditioning(tokens: list[Token]) -> bool:
+    """Do the tokens begin something like t | x, w ∼ …, whose commas divide nothing?"""
+    kinds = [token.kind for token in tokens[:30]]
+    return len(tokens) < 30 and kinds.count("BAR") == 1 and not {"REL", "OPEN"} & set(kinds)
+
+
 def _relations(tokens: list[Token]) -> list[int]:
     """Return where the relations are that stand outside brackets."""
     found, depth = [], 0
@@ -113,12 +126,18 @@ def _relations(tokens: list[Token]) -> list[int]:
         if token.kind == "REL" and depth == 0:
             found.append(position)
     # A bracket that is never closed must not hide the equation.
-    return [p for p, token in enumerate(tokens) if token.kind == "REL"][:1] if depth and not found else found
+    return (
+        [p for p, token in enumerate(tokens) if token.kind == "REL"][:1]
+        if depth and not found
+        else found
+    )
 
 
 def _is_remark(part: _Part) -> bool:
     """Is it an equation's number, such as (3.49), set off from the equation?"""
-    text = "".join(token.text if token.kind == "NUMBER" else f"<{token.kind}>" for token in part.tokens)
+    text = "".join(
+        token.text if token.kind == "NUMBER" else f"<{token.kind}>" for token in part.tokens
+    )
     set_off = any(token.kind != "ROW" for token in part.after)
     return set_off and bool(re.fullmatch(r"(<NAME>)?<OPEN>[\d.]+(<NAME>)?<CLOSE>", text))
 
@@ -150,7 +169,10 @@ def _continues(chain: Chain, part: _Part, block: Block, opens_block: bool) -> bo
         if "COLUMN" in kinds and "ROW" in kinds:
             return True
         side.doubt = _UNSURE_END
-    elif first.text == "-" and [t.kind for t in part.after[-2:]] in (["ROW", "COLUMN"], ["COLUMN", "GAP"]):
+    elif first.text == "-" and [t.kind for t in part.after[-2:]] in (
+        ["ROW", "COLUMN"],
+        ["COLUMN", "GAP"],
+    ):
         return "ROW" in kinds
     return False
 
@@ -167,7 +189,9 @@ def _extend(chain: Chain, part: _Part, block: Block, items: list[Piece]) -> None
         if side.tokens and added and side.tokens[-1][:2] == added[0][:2] and added[0].text in "+·":
             added = added[1:]  # an operator that is repeated after a line break
         side.tokens += added
-        side.latex = f"{side.latex} {_quoted(items[start : sign.index if sign else part.end])}".strip()
+        side.latex = (
+            f"{side.latex} {_quoted(items[start : sign.index if sign else part.end])}".strip()
+        )
         if sign is None:
             return
         if chain.relations and not side.tokens:  # likewise a relation

@@ -8,14 +8,23 @@ from bayescheck.derivations import faults, heads
 from bayescheck.derivations.algebra import Identity, Zero, array, shape_text
 from bayescheck.derivations.comparing import Link, Trial, UpTo
 from bayescheck.derivations.evaluation import evaluate, with_free_indices
-from bayescheck.derivations.faults import Fault, Misfit, PastLimit, Undefined, Unknown, Unreadable
+from bayescheck.derivations.faults import (
+    Fault,
+    Misfit,
+    NoSuchDensity,
+    PastLimit,
+    Undefined,
+    Unknown,
+    Unreadable,
+)
 from bayescheck.derivations.glossary import Glossary, index_letters
 from bayescheck.derivations.judging import Judge, Outcome, misfit_message, unread
+from bayescheck.derivations.operators import loose_indices
 from bayescheck.derivations.printing import show
 from bayescheck.derivations.reading import Reader
 from bayescheck.derivations.symbols import Choices
 from bayescheck.derivations.syntax import Group, Syntax, Terms, items_of, names, word
-from bayescheck.derivations.tree import Defined, Definition, Expr, Local, Uses
+from bayescheck.derivations.tree import Apply, Call, Defined, Definition, Expr, Local, Sum, Uses
 
 _RANK = {"holds": 0, "defines": 0, "inherited": 1, "unread": 2, "wrong": 3}
 
@@ -44,7 +53,11 @@ class Claim:
 
     @property
     def is_logarithm(self) -> bool:
-        return any(word(item) == "ln" for side in (self.first, self.left) for item in _leading_items(side)[:1])
+        return any(
+            word(item) == "ln"
+            for side in (self.first, self.left)
+            for item in _leading_items(side)[:1]
+        )
 
 
 @dataclass(frozen=True)
@@ -53,12 +66,22 @@ class Reading:
     sides: tuple[Uses, Uses] = (Uses(), Uses())
     symbols: tuple[tuple[str, Expr], ...] = ()
     definition: tuple[str, Definition] | None = None  # with its key
+    is_void: bool = False  # it names something that there is not, so any other reading is better
 
 
 def _leading_items(side: Syntax | None) -> tuple[Syntax, ...]:
     if side is None:
         return ()
     return items_of(side.items[0] if isinstance(side, Terms) and len(side.items) == 1 else side)
+
+
+def _is_defined_logarithm(side: Expr) -> bool:
+    match side:
+        case Call(inner) | Sum(_, (inner,)):
+            return _is_defined_logarithm(inner)
+        case Defined(definition):
+            return _is_defined_logarithm(definition.body)
+    return isinstance(side, Apply) and side.function == "ln"
 
 
 def best(attempt: Callable[[Choices], Reading]) -> Reading:
@@ -77,17 +100,20 @@ def best(attempt: Callable[[Choices], Reading]) -> Reading:
     if len(verdicts) == 1 and verdicts != {"defines"}:
         return fitting[0]
     listed = "; or as ".join(
-        f"{show(link.left)} = {show(link.right)}" + {"holds": ", which holds", "wrong": ", which is false"}.get(r.outcome.verdict, "")
+        f"{show(link.left)} = {show(link.right)}"
+        + {"holds": ", which holds", "wrong": ", which is false"}.get(r.outcome.verdict, "")
         for r in fitting[:4]
         if (link := r.outcome.link)
     )
-    return Reading(Outcome("unread", f"It is ambiguous, so add brackets. It can be read as {listed}."))
+    return Reading(
+        Outcome("unread", f"It is ambiguous, so add brackets. It can be read as {listed}.")
+    )
 
 
 def _rank(reading: Reading) -> float:
     outcome = reading.outcome
     if outcome.verdict == "unread" and outcome.link is None:
-        return 3.2  # A reading that names no density of the model yields to one that has values.
+        return 4 if reading.is_void else 3.2  # after a reading whose sides have values
     return _RANK[outcome.verdict] + 0.5 * (outcome.verdict == "wrong" and outcome.seen is None)
 
 
@@ -101,14 +127,18 @@ def _all_readings(attempt: Callable[[Choices], Reading]) -> Iterator[tuple[Choic
         except Unreadable as fault:
             if isinstance(fault, PastLimit) or (isinstance(fault, Unknown) and not choices.script):
                 raise
-            reading = Reading(unread(fault))
+            reading = Reading(unread(fault), is_void=isinstance(fault, NoSuchDensity | Unknown))
         yield choices, reading
         choices = choices.next()
     if choices is not None:
-        raise PastLimit(f"it can be read in more than {faults.READINGS} ways. Add brackets, and write vectors in bold")
+        raise PastLimit(
+            f"it can be read in more than {faults.READINGS} ways. Add brackets, and write vectors in bold"
+        )
 
 
-def read_claim(claim: Claim, glossary: Glossary, judge_for: Callable[[Uses], Judge], choices: Choices) -> Reading:
+def read_claim(
+    claim: Claim, glossary: Glossary, judge_for: Callable[[Uses], Judge], choices: Choices
+) -> Reading:
     reader = Reader(glossary, choices, names(claim.left) | names(claim.right))
     reader.subject = claim.subjects[0] if len(claim.subjects) == 1 else None
     left, first = reader.read(claim.left), reader.uses
@@ -117,7 +147,7 @@ def read_claim(claim: Claim, glossary: Glossary, judge_for: Callable[[Uses], Jud
     uses.add(first)
     uses.add(second)
     up_to: UpTo = {"∝": "factor", "≐": "term"}.get(claim.sign, uses.up_to)  # type: ignore[assignment]
-    if claim.sign == "∝" and claim.is_logarithm:
+    if claim.sign == "∝" and (claim.is_logarithm or _is_defined_logarithm(left)):
         up_to = choices.pick("log ∝", ("term", "factor"))
     subjects = filter(None, map(reader.variable_named, claim.subjects))
     link = Link(
@@ -134,7 +164,12 @@ def read_claim(claim: Claim, glossary: Glossary, judge_for: Callable[[Uses], Jud
 
 
 def read_definition(
-    head: heads.Head, value: Syntax, sign: str, glossary: Glossary, judge_for: Callable[[Uses], Judge], choices: Choices
+    head: heads.Head,
+    value: Syntax,
+    sign: str,
+    glossary: Glossary,
+    judge_for: Callable[[Uses], Judge],
+    choices: Choices,
 ) -> Reading:
     reader = Reader(glossary, choices, names(value) | set(head.symbol.letter))
     parameters = heads.parameters(head, reader)
@@ -143,19 +178,31 @@ def read_definition(
     symbol, uses = head.symbol, reader.uses
     uses.up_to = "factor" if sign == "∝" else uses.up_to
     indices = index_letters(symbol.sub) if reader.free_indices else ()
-    if loose := [name for name in reader.free_indices if name not in indices]:
+    labelled = (
+        tuple(loose_indices(head.arguments)) if head.arguments and not indices else ()
+    )  # λ(αᵢ)
+    if loose := [name for name in reader.free_indices if name not in indices + labelled]:
         raise Unreadable(f"the index {loose[0]} is neither summed nor on the left", symbol.at)
     if len(set(indices)) < len(indices):
         raise Unreadable(f"only the diagonal of {symbol.letter} is defined", symbol.at)
     key = (f"{symbol.stem}_{'#' * len(indices)}" if indices else symbol.key) + head.square
     if head.arguments:
-        is_at_a_result = all(p.kind == "label" for p in parameters) and any(m.kind == "result" for p in parameters for m in glossary.meanings(p.name, False))
+        is_at_a_result = all(p.kind == "label" for p in parameters) and any(
+            m.kind == "result" for p in parameters for m in glossary.meanings(p.name, False)
+        )
         key += reader.signature(head.arguments) if is_at_a_result else "()"
     body = head.solved(whole)
-    definition = Definition(symbol.stem if indices else head.text, body, uses, parameters, indices)
+    definition = Definition(
+        symbol.stem if indices else head.text, body, uses, parameters, indices + labelled
+    )
     link = Link(Local(head.text), body, uses, tuple(reader.free_indices))
     outcome = _defining(link, definition, judge_for(uses))
-    return Reading(outcome, (Uses(), uses), tuple(reader.symbols.items()), ("*" * symbol.bold + key, definition))
+    return Reading(
+        outcome,
+        (Uses(), uses),
+        tuple(reader.symbols.items()),
+        ("*" * symbol.bold + key, definition),
+    )
 
 
 def _defining(link: Link, definition: Definition, judge: Judge) -> Outcome:
@@ -164,7 +211,9 @@ def _defining(link: Link, definition: Definition, judge: Judge) -> Outcome:
     reason = Unreadable("it has no value")
     for trial in judge.trials.usual(judge.asked):
         try:
-            return Outcome("defines", link=link, remark=_shape(Defined(definition), trial, link.indices))
+            return Outcome(
+                "defines", link=link, remark=_shape(Defined(definition), trial, link.indices)
+            )
         except Misfit as fault:
             return Outcome("wrong", misfit_message(fault, trial), link)
         except (Undefined, Unreadable) as fault:
@@ -185,7 +234,15 @@ def described(reading: Reading, sign: str, trial: Trial) -> str:
     if outcome.link is None:
         return ""
     link, parts = outcome.link, []
-    sign = ":=" if reading.definition else "∝" if sign == "∝" and link.up_to == "factor" else "="
+    sign = (
+        ":="
+        if reading.definition
+        else "∝"
+        if sign == "∝" and link.up_to == "factor"
+        else "≈"
+        if sign == "≈"
+        else "="
+    )
     if outcome.seen is not None:
         axes = outcome.seen.cases[0][0].world.axes
         parts.append(f"each side is {shape_text(outcome.seen.left.shape[-2:], axes)}")
@@ -197,4 +254,9 @@ def described(reading: Reading, sign: str, trial: Trial) -> str:
             if (shape := _shape(node, trial)) != "a number":
                 shapes.append(f"{text} is {shape}")
     remark = f"it is {outcome.remark}" if reading.definition and outcome.remark else outcome.remark
-    return "; ".join(filter(None, [f"{show(link.left)} {sign} {show(link.right)}", *parts, remark, ", ".join(shapes)]))
+    return "; ".join(
+        filter(
+            None,
+            [f"{show(link.left)} {sign} {show(link.right)}", *parts, remark, ", ".join(shapes)],
+        )
+    )

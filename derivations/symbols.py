@@ -25,6 +25,12 @@ from bayescheck.derivations.tree import (
     Uses,
 )
 
+_DENSITY_WORDS = {
+    "prior": "{}|",
+    "likelihood": "data|{}",
+    "posterior": "{}|data",
+    "evidence": "data|",
+}
 _SIZES = frozenset("NMDK")
 
 
@@ -44,7 +50,11 @@ class Choices:
         key = (key, len(options))
         if key not in self.taken:
             fork = len(self.taken)
-            self.taken[key] = (self.script[fork] if fork < len(self.script) else 0, len(options), strict)
+            self.taken[key] = (
+                self.script[fork] if fork < len(self.script) else 0,
+                len(options),
+                strict,
+            )
         return options[self.taken[key][0]]
 
     @property
@@ -87,8 +97,10 @@ class SymbolReader(ABC):
 
     def known(self, meaning: Meaning, text: str = "") -> Known:
         self.uses.meanings.add(meaning)
-        if meaning.guess:
-            self.doubt(f"{text} was taken to be {meaning.words}; if it is not, define it or map it with --symbol")
+        if meaning.guess or (meaning.definable and text in self.glossary.failed):
+            self.doubt(
+                f"{text} was taken to be {meaning.words}; if it is not, define it or map it with --symbol"
+            )
         return Known(meaning, text)
 
     def defined(self, definition: Definition) -> Defined:
@@ -109,7 +121,9 @@ class SymbolReader(ABC):
         with self.binding(*(self.index(name).name for name in sorted(names(sub) & INDEX_LETTERS))):
             return tuple(self.read(part) for part in parts)
 
-    def symbol(self, item: Syntax, following: Syntax | None) -> tuple[Expr, tuple[Syntax, ...], bool]:
+    def symbol(
+        self, item: Syntax, following: Syntax | None
+    ) -> tuple[Expr, tuple[Syntax, ...], bool]:
         """Return a symbol's meaning, the powers left over, and whether `following` was its call."""
         arguments = following if isinstance(following, Group) and following.kind in "([" else None
         for prime_is_tag in (True, False):
@@ -128,7 +142,16 @@ class SymbolReader(ABC):
 
     def _built_in(self, symbol: Written) -> Expr:
         if symbol.letter == "I" and not symbol.tags:
+            if len(index_letters(symbol.sub, self.bound)) == 2:
+                raise Unreadable(
+                    f"{symbol.text} may be an entry of I or a matrix. Write δ for an entry",
+                    symbol.at,
+                )
             return Eye()
+        if (pattern := _DENSITY_WORDS.get(symbol.key.lower())) and (
+            found := self.notation.densities.get(pattern.format(self.notation.variables[0].name))
+        ):
+            return self.known(self.choices.pick(pattern, found), symbol.key)
         if symbol.key == "π":
             return Number(math.pi)
         if symbol.key in self.free_indices:
@@ -136,7 +159,9 @@ class SymbolReader(ABC):
         if symbol.letter == "δ" and len(index_letters(symbol.sub, self.bound)) == 2 and symbol.sub:
             return Entry(Eye(), self.indices(symbol.sub))
         if line := self.glossary.failed.get(symbol.key):
-            raise Unreadable(f"the definition of {symbol.text} on line {line} has no value", symbol.at)
+            raise Unreadable(
+                f"the definition of {symbol.text} on line {line} has no value", symbol.at
+            )
         advice = "Define it, or say what it stands for with --symbol"
         fault = Unknown(f"{symbol.text} is not in this model's notation. {advice}", symbol.at)
         fault.symbol = symbol.key
@@ -151,7 +176,11 @@ class SymbolReader(ABC):
                 return found
         assert sub is not None
         text = symbol.stem.replace("_", "^") + square
-        if isinstance(sub, Terms) and sub.signs == (-1,) and index_letters(sub.items[0], self.bound):
+        if (
+            isinstance(sub, Terms)
+            and sub.signs == (-1,)
+            and index_letters(sub.items[0], self.bound)
+        ):
             family = self._named(f"{symbol.stem}_-#{square}", f"{text}_-", symbol, group)
             return Entry(family, self.indices(sub.items[0]), True) if family else None
         is_place = isinstance(sub, Numeral | Terms) or label(sub) in _SIZES
@@ -172,25 +201,38 @@ class SymbolReader(ABC):
             return Entry(family, indices, of_family=True)
         return Call(family, (), tuple(zip(inner.definition.indices, indices, strict=True)), text)
 
-    def _named(self, key: str, text: str, symbol: Written, group: Group | None, indexed: bool = False) -> Expr | None:
+    def _named(
+        self, key: str, text: str, symbol: Written, group: Group | None, indexed: bool = False
+    ) -> Expr | None:
         if group is not None:
             return self._call(key, text, symbol, group)
         glossary, bold = self.glossary, symbol.bold
-        meanings = [m for m in glossary.meanings(key, bold) if not (indexed and _is_scalar_variable(m))]
+        meanings = glossary.meanings(key, bold)
+        meanings = [m for m in meanings if not (indexed and _is_at_new_point(m))] or meanings
         if len(meanings) > 1 and not self._prefers_first(key, meanings):
             meanings = [meanings[1], meanings[0], *meanings[2:]]
         own = glossary.defined(key, bold) or glossary.defined(key + "()", bold)
-        family = None if own or indexed or (meanings and not meanings[0].definable) else glossary.defined(key + "_#", bold)
-        if own and any(parameter.kind == "local" for parameter in own.parameters):
+        family = (
+            None
+            if own or indexed or (meanings and not meanings[0].definable)
+            else glossary.defined(key + "_#", bold)
+        )
+        if own and (
+            any(p.kind == "local" for p in own.parameters) or (own.indices and "#" not in key)
+        ):
             own = None
         options: list[Meaning | Definition] = list(meanings)
         if definition := own or family:
             options = [definition, *(meaning for meaning in meanings if meaning.rival)]
         if not options:
             return None
-        if self.slot == "argument" or "w" in self.letters or any("w" in d.uses.variables for d in self._definitions_named()):
+        if (
+            self.slot == "argument"
+            or "w" in self.letters
+            or any("w" in d.uses.variables for d in self._definitions_named())
+        ):
             options = [o for o in options if not _stands_in_for_w(o, key)] or options
-        chosen = self.choices.pick((key, bold, self.slot), options)
+        chosen = self.choices.pick((key, bold, self.slot, indexed), options)
         if isinstance(chosen, Meaning):
             return self.known(chosen, text)
         found = self.defined(chosen)
@@ -198,7 +240,9 @@ class SymbolReader(ABC):
 
     def _definitions_named(self) -> Iterator[Definition]:
         for letter in self.letters:
-            if found := self.glossary.defined(letter, False) or self.glossary.defined(letter + "()", False):
+            if found := self.glossary.defined(letter, False) or self.glossary.defined(
+                letter + "()", False
+            ):
                 yield found
 
     def _prefers_first(self, key: str, meanings: list[Meaning]) -> bool:
@@ -227,6 +271,8 @@ class SymbolReader(ABC):
         with self.binding(slot="argument"):
             arguments = [self.read(node) for node in nodes]
         shown = f"{text}({', '.join(map(show, arguments))})"
+        if own and "#" not in key and not set(own.indices) <= self.bound.union(self.free_indices):
+            raise Unreadable(f"{own.text} was defined with another index", symbol.at)
         if own:
             return self._own_call(own, arguments, shown, symbol.at)
         fitting = [(m, v) for m in meanings if (v := by_role(m.needs, arguments)) is not None]
@@ -248,8 +294,12 @@ class SymbolReader(ABC):
             raise Unreadable(f"{own.text} was defined with {len(parameters)} argument(s)", at)
         pairs = list(zip(parameters, arguments, strict=True))
         if any(p.kind == "label" and p.name != _key_of(argument) for p, argument in pairs):
-            raise Unreadable(f"{own.text} cannot be taken at other values of the model's givens", at)
-        variables, local = (tuple((p.name, a) for p, a in pairs if p.kind == kind) for kind in ("variable", "local"))
+            raise Unreadable(
+                f"{own.text} cannot be taken at other values of the model's givens", at
+            )
+        variables, local = (
+            tuple((p.name, a) for p, a in pairs if p.kind == kind) for kind in ("variable", "local")
+        )
         return Call(self.defined(own), variables, local, shown)
 
     def signature(self, group: Group) -> str:
@@ -258,15 +308,21 @@ class SymbolReader(ABC):
         def keys(nodes: tuple[Syntax, ...]) -> Iterator[str]:
             for node in nodes:
                 symbol = written(node)
-                found = symbol and not symbol.powers and self.glossary.meanings(symbol.key, symbol.bold)
+                found = (
+                    symbol and not symbol.powers and self.glossary.meanings(symbol.key, symbol.bold)
+                )
                 yield found[0].key if found else label(node)
 
-        return f"({','.join(keys(group.items))}{'|' * bool(group.given)}{','.join(keys(group.given))})"
+        return (
+            f"({','.join(keys(group.items))}{'|' * bool(group.given)}{','.join(keys(group.given))})"
+        )
 
     def variable_named(self, node: Syntax) -> Meaning | None:
         """Return the free variable that a lone symbol is, if it can be one."""
         symbol = written(node)
-        found = self.glossary.meanings(symbol.key, symbol.bold) if symbol and not symbol.powers else []
+        found = (
+            self.glossary.meanings(symbol.key, symbol.bold) if symbol and not symbol.powers else []
+        )
         return next((meaning for meaning in found if meaning.kind == "free"), None)
 
 
@@ -280,7 +336,12 @@ def role(node: Expr) -> str:
         case Defined(definition):
             if found := role(definition.body):
                 return found
-            return FIXED if all(m.role == FIXED for m in definition.uses.meanings) and not _is_long(definition) else ""
+            return (
+                FIXED
+                if all(m.role == FIXED for m in definition.uses.meanings)
+                and not _is_long(definition)
+                else ""
+            )
     return ""
 
 
@@ -311,13 +372,15 @@ def _is_given(node: Expr) -> bool:
     return isinstance(inner, Known) and inner.meaning.kind != "result"
 
 
-def _is_scalar_variable(meaning: Meaning) -> bool:
-    return meaning.role == "t*"
+def _is_at_new_point(meaning: Meaning) -> bool:
+    return meaning.whole or bool({"t*", "x"} & set(meaning.needs))
 
 
 def _stands_in_for_w(option: Meaning | Definition, key: str) -> bool:
     """x is the variable of a Gaussian at large only in a step that has no w."""
-    return isinstance(option, Meaning) and option.kind == "free" and option.role == "w" and key == "x"
+    return (
+        isinstance(option, Meaning) and option.kind == "free" and option.role == "w" and key == "x"
+    )
 
 
 def is_name(node: Syntax | None, *texts: str) -> bool:

@@ -132,4 +132,10 @@ def label(node: Syntax | None) -> str:
             return "".join(parts).removeprefix("+")
     inside = ",".join(map(label, node.items)) + "|" * bool(node.given)
     inside += ",".join(map(label, node.given))
-    return inside if node.kind == "{" else f"({inside})" if node.kind in "([" else f"{node.kind}({inside})"
+    return (
+        inside
+        if node.kind == "{"
+        else f"({inside})"
+        if node.kind in "(["
+        else f"{node.kind}({inside})"
+    )

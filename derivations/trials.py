@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from functools import cache
 
+import numpy as np
+
 from bayescheck.derivations.comparing import Trial
 from bayescheck.derivations.faults import Fault
 from bayescheck.derivations.meanings import Notation, Optimum
@@ -16,16 +18,26 @@ class Trials:
 
     def __init__(self, notation: Notation, probes: Probes) -> None:
         self.notation, self.probes = notation, probes
+        self.optional = probes.optional.union(notation.special)
         self.usual = cache(self._usual)
         self.small = cache(self._small)
         self.at = cache(self._at)
 
     def _usual(self, asked: frozenset[str]) -> list[Trial]:
-        return [Trial(self.notation, problem) for problem in self.probes.named(asked).values()]
+        problems = list(self.probes.named(asked).values())
+        for name in asked & self.notation.special.keys():
+            problems = [
+                self.probes.make(Numbers(seed), asked, **self.notation.special[name])
+                for seed in (0, 1)
+            ]
+        return [Trial(self.notation, problem, asked) for problem in problems]
 
     def _small(self, asked: frozenset[str]) -> list[Trial]:
         problems = self.probes.by_hand(asked, SMALL_TRIES)
-        return [Trial(self.notation, problem, by_hand=True) for problem in problems]
+        trials = [Trial(self.notation, problem, asked, by_hand=True) for problem in problems]
+        # With a design of zeros, an example shows little of what went wrong.
+        first = self.notation.shown[0]
+        return [trial for trial in trials if np.any(first.value(trial.world.state))]
 
     def _at(self, optimum: Optimum, asked: frozenset[str]) -> list[Trial]:
         return list(self._optimal(optimum, asked))
@@ -36,8 +48,10 @@ class Trials:
         settings = {**settings, "rows": 23} if "rows" in settings else settings
         for seed in range(2):
             try:
-                found = optimum.find(self.notation.solve(self.probes.make(Numbers(seed), asked, **settings)))
+                found = optimum.find(
+                    self.notation.solve(self.probes.make(Numbers(seed), asked, **settings))
+                )
             except Fault:
                 continue
             if found:
-                yield Trial(self.notation, found[0], fixed=found[1])
+                yield Trial(self.notation, found[0], asked, fixed=found[1])

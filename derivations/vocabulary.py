@@ -23,7 +23,31 @@ LAYOUTS = frozenset({*DISPLAYS, "math", "subequations", "array"})
 LAYOUTS_WITH_COLUMNS = frozenset({"alignat", "alignedat", "array", "IEEEeqnarray"})
 MATRICES = frozenset({"matrix", "pmatrix", "bmatrix", "Bmatrix", "smallmatrix"})
 
-_LETTERS = ["alpha", "beta", "gamma", "delta", "epsilon", "zeta", "eta", "theta", "iota", "kappa", "lambda", "mu", "nu", "xi", "pi", "rho", "sigma", "tau", "upsilon", "phi", "chi", "psi", "omega"]
+_LETTERS = [
+    "alpha",
+    "beta",
+    "gamma",
+    "delta",
+    "epsilon",
+    "zeta",
+    "eta",
+    "theta",
+    "iota",
+    "kappa",
+    "lambda",
+    "mu",
+    "nu",
+    "xi",
+    "pi",
+    "rho",
+    "sigma",
+    "tau",
+    "upsilon",
+    "phi",
+    "chi",
+    "psi",
+    "omega",
+]
 
 
 def _greek(name: str) -> str:
@@ -96,7 +120,7 @@ WORDS = _table(
 BARE_WORDS = (
     "constant", "argmax", "argmin", "Normal", "const", "Const", "trace", "Trace", "Gamma", "diag",
     "Diag", "Beta", "Bern", "Mult", "exp", "log", "det", "cov", "Cov", "var", "Var", "Gam", "Dir",
-    "Bin", "ln", "tr", "Tr", "St",
+    "Bin", "RSS", "SSE", "MSE", "BIC", "AIC", "NLL", "ln", "tr", "Tr", "St",
 )  # fmt: skip
 
 RELATIONS = {

@@ -44,27 +44,45 @@ class Counted:
         return np.asarray(np.prod(self.chances(mu) ** matrix(self.counts), axis=-2, keepdims=True))
 
     def of_counts(self, mu: Array) -> Array:
-        return distributions.multinomial(matrix(self.counts), self.chances(mu), matrix(self.counts.sum()))
+        return distributions.multinomial(
+            matrix(self.counts), self.chances(mu), matrix(self.counts.sum())
+        )
 
 
 def _densities(*parameters: Meaning) -> dict[str, list[Meaning]]:
     """The data may be the outcomes in order or only their counts, and the step tells which."""
     return {
         "μ|": [density("p(μ)", "the prior", lambda s, mu: s.belief(s.prior, mu))],
-        "μ|data": [density("p(μ|𝓓)", "the posterior", lambda s, mu: s.belief(s.posterior, mu), parts=parameters)],
+        "μ|data": [
+            density(
+                "p(μ|𝓓)", "the posterior", lambda s, mu: s.belief(s.posterior, mu), parts=parameters
+            )
+        ],
         "data|μ": [
             density("p(𝓓|μ)", "the likelihood of the outcomes in order", Counted.of_sequence),
             density("p(m|μ)", "the likelihood of the counts", Counted.of_counts),
         ],
         "data|": [
-            result("p(m)", "the evidence of the counts", lambda s: np.exp(counts.log_evidence(s.prior, s.counts)), quantity="log_evidence"),
-            result("p(𝓓)", "the evidence of the outcomes in order", lambda s: np.exp(counts.log_sequence_evidence(s.prior, s.counts)), quantity="log_sequence_evidence"),
+            result(
+                "p(m)",
+                "the evidence of the counts",
+                lambda s: np.exp(counts.log_evidence(s.prior, s.counts)),
+                quantity="log_evidence",
+            ),
+            result(
+                "p(𝓓)",
+                "the evidence of the outcomes in order",
+                lambda s: np.exp(counts.log_sequence_evidence(s.prior, s.counts)),
+                quantity="log_sequence_evidence",
+            ),
         ],
     }
 
 
 def _given_data(name: str, variable: str = "μ") -> str:
-    return " ".join(f"{name}({variable}|{data})" for data in ("𝓓", "D", "m", "m,l", "m,l,a,b", "m,α"))
+    return " ".join(
+        f"{name}({variable}|{data})" for data in ("𝓓", "D", "m", "m,l", "m,l,a,b", "m,α")
+    )
 
 
 def _draw_chance(state: Counted, numbers: Numbers, count: int) -> Array:
@@ -96,8 +114,18 @@ COIN = [
     Meaning("m", "the number of ones", lambda s: s.counts[0], role=DATA),
     Meaning("l", "the number of zeros", lambda s: s.counts[1], role=DATA),
 ]
-ONES = result("a_N a_n a_' α_N α_'", "the posterior's parameter for ones", lambda s: s.posterior[0], quantity="posterior_a")
-ZEROS = result("b_N b_n b_' β_N β_'", "the posterior's parameter for zeros", lambda s: s.posterior[1], quantity="posterior_b")
+ONES = result(
+    "a_N a_n a_' α_N α_'",
+    "the posterior's parameter for ones",
+    lambda s: s.posterior[0],
+    quantity="posterior_a",
+)
+ZEROS = result(
+    "b_N b_n b_' β_N β_'",
+    "the posterior's parameter for zeros",
+    lambda s: s.posterior[1],
+    quantity="posterior_b",
+)
 
 BETA_BINOMIAL = Notation(
     solve=lambda p: Counted(p, np.array([p.a, p.b]), np.array([p.m, p.l], dtype=float)),
@@ -109,10 +137,30 @@ BETA_BINOMIAL = Notation(
         Meaning("x *x", "the outcomes, ones first", _outcomes, role=DATA),
         ONES,
         ZEROS,
-        result("μ_ml μ_mle", "the chance of greatest likelihood (2.8)", lambda s: s.counts[0] / s.counts.sum(), role="μ"),
-        result("μ_map", "the posterior's mode", lambda s: (s.posterior[0] - 1) / (s.posterior.sum() - 2), role="μ"),
-        result(f"{_given_data('𝔼')} {_given_data('E')}", "the posterior mean", lambda s: s.mean[0], quantity="posterior_mean"),
-        result(_given_data("var"), "the posterior variance", lambda s: counts.covariance(s.posterior)[0, 0], quantity="posterior_var"),
+        result(
+            "μ_ml μ_mle",
+            "the chance of greatest likelihood (2.8)",
+            lambda s: s.counts[0] / s.counts.sum(),
+            role="μ",
+        ),
+        result(
+            "μ_map",
+            "the posterior's mode",
+            lambda s: (s.posterior[0] - 1) / (s.posterior.sum() - 2),
+            role="μ",
+        ),
+        result(
+            f"{_given_data('𝔼')} {_given_data('E')}",
+            "the posterior mean",
+            lambda s: s.mean[0],
+            quantity="posterior_mean",
+        ),
+        result(
+            _given_data("var"),
+            "the posterior variance",
+            lambda s: counts.covariance(s.posterior)[0, 0],
+            quantity="posterior_var",
+        ),
     ],
     variables=(
         Variable("μ", _draw_chance, _over_chance),
@@ -122,10 +170,24 @@ BETA_BINOMIAL = Notation(
     axes=lambda problem: {"N": problem.m + problem.l},
     densities=_densities(ONES, ZEROS)
     | {
-        "t*|μ": [density("p(x|μ)", "the chance of an outcome", lambda s, x, mu: np.abs(1 - x - mu), needs=("t*", "μ"))],
+        "t*|μ": [
+            density(
+                "p(x|μ)",
+                "the chance of an outcome",
+                lambda s, x, mu: np.abs(1 - x - mu),
+                needs=("t*", "μ"),
+            )
+        ],
         "t*=1|μ": [density("p(x=1|μ)", "the chance of a one", lambda s, mu: mu)],
         "t*=0|μ": [density("p(x=0|μ)", "the chance of a zero", lambda s, mu: 1 - mu)],
-        "t*=1|data": [result("p(x=1|𝓓)", "the chance that the next outcome is a one (2.19)", lambda s: s.mean[0], quantity="predictive_prob")],
+        "t*=1|data": [
+            result(
+                "p(x=1|𝓓)",
+                "the chance that the next outcome is a one (2.19)",
+                lambda s: s.mean[0],
+                quantity="predictive_prob",
+            )
+        ],
         "t*=0|data": [result("p(x=0|𝓓)", "the chance that it is a zero", lambda s: s.mean[1])],
     },
     functions={"B": "B"},
@@ -136,7 +198,9 @@ DIE = [
     given("α", "the prior's parameters", lambda s: s.prior),
     Meaning("m", "the count of each class", lambda s: s.counts, role=DATA),
 ]
-PARAMETERS = result("α_N α_'", "the posterior's parameters", lambda s: s.posterior, quantity="posterior_alpha")
+PARAMETERS = result(
+    "α_N α_'", "the posterior's parameters", lambda s: s.posterior, quantity="posterior_alpha"
+)
 _MEANS = " ".join(_given_data(name, "μ") for name in ("𝔼", "E"))
 
 DIRICHLET = Notation(
@@ -149,20 +213,43 @@ DIRICHLET = Notation(
         given("α_0", "the sum of the prior's parameters (2.39)", lambda s: s.prior.sum()),
         free("x", "the next outcome, a free variable", "t*"),
         PARAMETERS,
-        result("μ_ml μ_mle", "the chances of greatest likelihood (2.33)", lambda s: s.counts / s.counts.sum(), role="μ"),
+        result(
+            "μ_ml μ_mle",
+            "the chances of greatest likelihood (2.33)",
+            lambda s: s.counts / s.counts.sum(),
+            role="μ",
+        ),
         result(_MEANS, "the posterior mean", lambda s: s.mean, quantity="posterior_mean"),
-        result(_given_data("cov"), "the posterior covariance", lambda s: counts.covariance(s.posterior), quantity="posterior_cov"),
+        result(
+            _given_data("cov"),
+            "the posterior covariance",
+            lambda s: counts.covariance(s.posterior),
+            quantity="posterior_cov",
+        ),
     ],
     variables=(
         Variable("μ", _draw_chances),
-        Variable("t*", lambda s, _, count: np.resize(np.eye(len(s.prior)), (count, len(s.prior), 1))),
+        Variable(
+            "t*", lambda s, _, count: np.resize(np.eye(len(s.prior)), (count, len(s.prior), 1))
+        ),
     ),
     shown=[*DIE, CHANCES],
     axes=lambda problem: {"N": int(problem.m.sum()), "K": len(problem.m)},
     densities=_densities(PARAMETERS)
     | {
-        "t*|μ": [density("p(x|μ)", "the chance of an outcome", lambda s, x, mu: x.mT @ mu, needs=("t*", "μ"))],
-        "t*=#|data": [result("p(x=k|𝓓)", "the chance of each class on the next trial", lambda s: s.mean, quantity="predictive_prob")],
+        "t*|μ": [
+            density(
+                "p(x|μ)", "the chance of an outcome", lambda s, x, mu: x.mT @ mu, needs=("t*", "μ")
+            )
+        ],
+        "t*=#|data": [
+            result(
+                "p(x=k|𝓓)",
+                "the chance of each class on the next trial",
+                lambda s: s.mean,
+                quantity="predictive_prob",
+            )
+        ],
     },
     functions={"B": "B"},
 )

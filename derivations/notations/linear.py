@@ -23,21 +23,58 @@ def _tuned(letter: str) -> str:
     return " ".join(letter + mark for mark in ("", "_*", "\u0302", "_mp", "_old"))
 
 
-ALPHA = Meaning(_tuned("α"), "the prior precision", lambda s: s.alpha, role=FIXED, field="alpha", asks="alpha")
+ALPHA = Meaning(
+    _tuned("α"), "the prior precision", lambda s: s.alpha, role=FIXED, field="alpha", asks="alpha"
+)
 ALPHAS = replace(ALPHA, words="the prior precision of each weight, M×1")
-BETA = Meaning(_tuned("β"), "the noise precision", lambda s: s.problem.beta, role=FIXED, field="beta")
+BETA = Meaning(
+    _tuned("β"), "the noise precision", lambda s: s.problem.beta, role=FIXED, field="beta"
+)
 SIGMA = Meaning(
-    "σ σ_mp σ_old σ_n σ_y σ_ε", "the noise's standard deviation: σ² is 1/β", lambda s: s.problem.beta**-0.5, role=FIXED, field="beta"
+    "σ σ_mp σ_old σ_n σ_y σ_ε",
+    "the noise's standard deviation: σ² is 1/β",
+    lambda s: s.problem.beta**-0.5,
+    role=FIXED,
+    field="beta",
 )
 PRIOR_MEAN = Meaning("m_0 μ_0", "the prior mean", lambda s: s.problem.m0, role=FIXED, asks="m0")
-PRIOR_COV = Meaning("S_0 Σ_0", "the prior covariance", lambda s: s.problem.S0, role=FIXED, asks="S0")
+PRIOR_COV = Meaning(
+    "S_0 Σ_0", "the prior covariance", lambda s: s.problem.S0, role=FIXED, asks="S0"
+)
 
-PRECISION = result("A", "the Hessian of E(w), which is the posterior precision (3.81)", lambda s: s.posterior.precision, quantity="posterior_precision")
-COV = result("S_N S Σ Σ_N S_n Σ_n", "the posterior covariance", lambda s: s.posterior.cov, quantity="posterior_cov", inverse=PRECISION)
-MEAN = result("m_N m μ μ_N m_n μ_n", "the posterior mean", lambda s: s.mean, role="w", quantity="posterior_mean")
-NEW_MEAN = result("m() μ() m_N() μ_N()", "the predictive mean", Linear.new_mean, needs=("x",), quantity="predictive_mean")
+PRECISION = result(
+    "A",
+    "the Hessian of E(w), which is the posterior precision (3.81)",
+    lambda s: s.posterior.precision,
+    quantity="posterior_precision",
+)
+COV = result(
+    "S_N S Σ Σ_N S_n Σ_n",
+    "the posterior covariance",
+    lambda s: s.posterior.cov,
+    quantity="posterior_cov",
+    inverse=PRECISION,
+)
+MEAN = result(
+    "m_N m μ μ_N m_n μ_n",
+    "the posterior mean",
+    lambda s: s.mean,
+    role="w",
+    quantity="posterior_mean",
+)
+NEW_MEAN = result(
+    "m() μ() m_N() μ_N()",
+    "the predictive mean",
+    Linear.new_mean,
+    needs=("x",),
+    quantity="predictive_mean",
+)
 NEW_VARIANCE = result(
-    "s^2() σ^2() σ_N^2() σ_*^2 σ_N+1^2", "the predictive variance, noise included", Linear.new_variance, needs=("x",), quantity="predictive_var"
+    "s^2() σ^2() σ_N^2() σ_*^2 σ_N+1^2",
+    "the predictive variance, noise included",
+    Linear.new_variance,
+    needs=("x",),
+    quantity="predictive_var",
 )
 EVIDENCE = result("p(*t|α,β)", "the evidence", lambda s: s.evidence, quantity="log_evidence")
 
@@ -62,22 +99,72 @@ COMMON = [
     NEW_MEAN,
     NEW_VARIANCE,
     result("w_map w_mp", "the posterior's mode", lambda s: s.mean, role="w"),
-    result("w_ml w_mle w_ols w_ls", "the weights of greatest likelihood (3.15)", lambda s: s.least_squares, role="w"),
+    result(
+        "w_ml w_mle w_ols w_ls",
+        "the weights of greatest likelihood (3.15)",
+        lambda s: s.least_squares,
+        role="w",
+    ),
     result("β_ml β_mle", "the noise precision of greatest likelihood (3.21)", lambda s: s.beta_ml),
     result("σ_ml σ_mle", "the noise of greatest likelihood", lambda s: s.beta_ml**-0.5),
     likely("w_* w\u0302", "the posterior's mode", lambda s: s.mean, role="w"),
-    likely("w_* w\u0302", "the weights of greatest likelihood", lambda s: s.least_squares, role="w"),
+    likely(
+        "w_* w\u0302", "the weights of greatest likelihood", lambda s: s.least_squares, role="w"
+    ),
     likely("y_* μ_*", "the predictive mean", Linear.new_mean, needs=("x",)),
     result("S_N+1 Σ_N+1", "the covariance after one more row", Linear.next_cov, needs=("x",)),
     result("m_N+1 μ_N+1", "the mean after one more row", Linear.next_mean, needs=("x", "t*")),
-    Meaning("E()", "the regularised error (3.79)", Linear.energy, needs=("w",), definable=True, guess=True),
-    result("E(m_N)", "the regularised error at the mean (3.82)", lambda s: s.energy(matrix(s.mean))),
-    Meaning("E_D() E_D", "half the sum of squared errors (3.12)", lambda s, w: s.misfit(w) / 2, needs=("w",), definable=True),
-    Meaning("E_W() E_w() E_W E_w", "half the squared length of the weights (3.25)", lambda s, w: w.mT @ w / 2, needs=("w",), definable=True),
-    likely("ε", "the noise on a new target", lambda s, t, x, w: t - s.phi(x).mT @ w, needs=("t*", "x", "w"), role="ε"),
-    likely("ε *ε", "the noise on the targets", lambda s, w: matrix(s.problem.t) - s.problem.Phi @ w, needs=("w",), role="ε"),
-    update("α_new", "the re-estimated α (3.92, 7.87)", lambda s: updates.alpha_update(s.posterior, s.alpha), quantity="alpha_update"),
-    update("α_new", "α after a step of EM (9.63, 9.67)", lambda s: updates.em_alpha_update(s.posterior, s.alpha), quantity="em_alpha_update"),
+    Meaning(
+        "E()",
+        "the regularised error (3.79)",
+        Linear.energy,
+        needs=("w",),
+        definable=True,
+        guess=True,
+    ),
+    result(
+        "E(m_N)", "the regularised error at the mean (3.82)", lambda s: s.energy(matrix(s.mean))
+    ),
+    Meaning(
+        "E_D() E_D",
+        "half the sum of squared errors (3.12)",
+        lambda s, w: s.misfit(w) / 2,
+        needs=("w",),
+        definable=True,
+    ),
+    Meaning(
+        "E_W() E_w() E_W E_w",
+        "half the squared length of the weights (3.25)",
+        lambda s, w: w.mT @ w / 2,
+        needs=("w",),
+        definable=True,
+    ),
+    likely(
+        "ε",
+        "the noise on a new target",
+        lambda s, t, x, w: t - s.phi(x).mT @ w,
+        needs=("t*", "x", "w"),
+        role="ε",
+    ),
+    likely(
+        "ε *ε",
+        "the noise on the targets",
+        lambda s, w: matrix(s.problem.t) - s.problem.Phi @ w,
+        needs=("w",),
+        role="ε",
+    ),
+    update(
+        "α_new",
+        "the re-estimated α (3.92, 7.87)",
+        lambda s: updates.alpha_update(s.posterior, s.alpha),
+        quantity="alpha_update",
+    ),
+    update(
+        "α_new",
+        "α after a step of EM (9.63, 9.67)",
+        lambda s: updates.em_alpha_update(s.posterior, s.alpha),
+        quantity="em_alpha_update",
+    ),
     update("β_new", "the re-estimated β (3.95, 7.88)", _beta, quantity="beta_update"),
     update("β_new", "β after a step of EM (9.68)", _em_beta, quantity="em_beta_update"),
     update("σ_new", "the re-estimated noise", lambda s: _beta(s) ** -0.5),
@@ -93,24 +180,54 @@ def _noise(s: Linear, noise: Array) -> Array:
     return shared.isotropic(noise, np.zeros(noise.shape[-2]), s.problem.beta)
 
 
-_NEW_LIKELIHOOD = density("p(t|x,w,β)", "the likelihood of a new target", Linear.new_likelihood, needs=("t*", "x", "w"))
-_PREDICTIVE = density("p(t|x,*t)", "the predictive distribution", Linear.predictive, needs=("t*", "x"), parts=(NEW_MEAN, NEW_VARIANCE))
+_NEW_LIKELIHOOD = density(
+    "p(t|x,w,β)", "the likelihood of a new target", Linear.new_likelihood, needs=("t*", "x", "w")
+)
+_PREDICTIVE = density(
+    "p(t|x,*t)",
+    "the predictive distribution",
+    Linear.predictive,
+    needs=("t*", "x"),
+    parts=(NEW_MEAN, NEW_VARIANCE),
+)
 DENSITIES = {
     "w|": [density("p(w|α)", "the prior", Linear.prior, needs=("w",))],
     "w_#|": [density("p(w_i|α_i)", "the prior of one weight", Linear.prior_of_each, needs=("w",))],
     "data|w": [density("p(*t|w,β)", "the likelihood", Linear.likelihood, needs=("w",))],
     "data,w|": [density("p(*t,w)", "the joint density", _joint, needs=("w",))],
-    "w|data": [density("p(w|*t)", "the posterior", Linear.posterior_density, needs=("w",), parts=(MEAN, COV))],
+    "w|data": [
+        density(
+            "p(w|*t)", "the posterior", Linear.posterior_density, needs=("w",), parts=(MEAN, COV)
+        )
+    ],
     "data|": [EVIDENCE],
     "t*|w": [_NEW_LIKELIHOOD],
     "t*|data,w": [_NEW_LIKELIHOOD],
     "t*|data": [_PREDICTIVE],
-    "t*|": [density("p(t|x)", "the predictive distribution before any data", Linear.prior_predictive, needs=("t*", "x")), _PREDICTIVE],
+    "t*|": [
+        density(
+            "p(t|x)",
+            "the predictive distribution before any data",
+            Linear.prior_predictive,
+            needs=("t*", "x"),
+        ),
+        _PREDICTIVE,
+    ],
     "t*,w|data": [
-        density("p(t,w|x,*t)", "the joint density of a new target and the weights", lambda s, t, x, w: s.new_likelihood(t, x, w) * s.posterior_density(w), needs=("t*", "x", "w"))
+        density(
+            "p(t,w|x,*t)",
+            "the joint density of a new target and the weights",
+            lambda s, t, x, w: s.new_likelihood(t, x, w) * s.posterior_density(w),
+            needs=("t*", "x", "w"),
+        )
     ],
     "w|data,t*": [
-        density("p(w|*t,t_N+1)", "the posterior after one more row", lambda s, w, x, t: normal(w, s.next_mean(x, t), s.next_cov(x)), needs=("w", "x", "t*"))
+        density(
+            "p(w|*t,t_N+1)",
+            "the posterior after one more row",
+            lambda s, w, x, t: normal(w, s.next_mean(x, t), s.next_cov(x)),
+            needs=("w", "x", "t*"),
+        )
     ],
     "ε|": [density("p(ε)", "the density of the noise", _noise, needs=("ε",))],
 }
@@ -118,13 +235,29 @@ DENSITIES = {
 CHAPTER_3 = [
     PRECISION,
     update("γ", "the effective number of parameters (3.91)", lambda s: s.gamma, quantity="gamma"),
-    Meaning("λ_#", "an eigenvalue of βΦᵀΦ (3.87)", lambda s: s.spectrum[0][:, None, None], role=FIXED),
-    Meaning("u_#", "an eigenvector of βΦᵀΦ (3.87)", lambda s: s.spectrum[1].T[..., None], definable=True),
-    result("k()", "the equivalent kernel (3.62)", Linear.kernel, needs=("x", "x'"), quantity="equivalent_kernel"),
+    Meaning(
+        "λ_#", "an eigenvalue of βΦᵀΦ (3.87)", lambda s: s.spectrum[0][:, None, None], role=FIXED
+    ),
+    Meaning(
+        "u_#", "an eigenvector of βΦᵀΦ (3.87)", lambda s: s.spectrum[1].T[..., None], definable=True
+    ),
+    result(
+        "k()",
+        "the equivalent kernel (3.62)",
+        Linear.kernel,
+        needs=("x", "x'"),
+        quantity="equivalent_kernel",
+    ),
 ]
 ONE_ALPHA = [
     ALPHA,
-    likely("λ", "the ridge coefficient α/β", lambda s: s.alpha / s.problem.beta, role=FIXED, asks="alpha"),
+    likely(
+        "λ",
+        "the ridge coefficient α/β",
+        lambda s: s.alpha / s.problem.beta,
+        role=FIXED,
+        asks="alpha",
+    ),
     likely("C", "the covariance of the targets, I/β + ΦS₀Φᵀ", lambda s: s.marginal_cov),
 ]
 
@@ -139,12 +272,48 @@ CHAPTER_7 = [
     Meaning("A", "diag(αᵢ)", lambda s: s.problem.A, role=FIXED, field="alpha"),
     result("C", "the covariance of the targets (7.86)", lambda s: s.marginal_cov),
     result("C_-#", "C without one basis function (7.93)", lambda s: s.marginal_cov_without),
-    update("γ", "how well the data determine each weight (7.89)", lambda s: s.gamma, quantity="gamma"),
-    update("s_#", "the sparsity (7.98)", lambda s: s.sparsity_and_quality[0][:, None, None], quantity="sparsity"),
-    update("q_#", "the quality (7.99)", lambda s: s.sparsity_and_quality[1][:, None, None], quantity="quality"),
-    update("S_#", "φᵢᵀC⁻¹φᵢ (7.103)", lambda s: s.with_own_column(s.sparsity_and_quality[0])[:, None, None]),
-    update("Q_#", "φᵢᵀC⁻¹t (7.102)", lambda s: s.with_own_column(s.sparsity_and_quality[1])[:, None, None]),
-    update("α_new", "the best αᵢ with the others held (7.101)", _best_alpha, quantity="best_alpha", sent=lambda value: np.where(value > 0, value, np.inf)),
+    update(
+        "γ", "how well the data determine each weight (7.89)", lambda s: s.gamma, quantity="gamma"
+    ),
+    update(
+        "s_#",
+        "the sparsity (7.98)",
+        lambda s: s.sparsity_and_quality[0][:, None, None],
+        quantity="sparsity",
+    ),
+    update(
+        "q_#",
+        "the quality (7.99)",
+        lambda s: s.sparsity_and_quality[1][:, None, None],
+        quantity="quality",
+    ),
+    update(
+        "S_#",
+        "φᵢᵀC⁻¹φᵢ (7.103)",
+        lambda s: s.with_own_column(s.sparsity_and_quality[0])[:, None, None],
+    ),
+    update(
+        "Q_#",
+        "φᵢᵀC⁻¹t (7.102)",
+        lambda s: s.with_own_column(s.sparsity_and_quality[1])[:, None, None],
+    ),
+    update(
+        "α_new",
+        "the best αᵢ with the others held (7.101)",
+        _best_alpha,
+        quantity="best_alpha",
+        sent=lambda value: np.where(value > 0, value, np.inf),
+    ),
+    update("γ", "the sum of the γᵢ", lambda s: s.gamma.sum(), whole=True),
+    Meaning(
+        "k() K()",
+        "the kernel, with no weight pruned (7.78)",
+        Linear.basis_kernel,
+        needs=("x", "x'"),
+        asks="unpruned",
+        chosen=True,
+    ),
+    likely("b", "the bias w₀", lambda s, w: w[..., :1, :], needs=("w",)),
     likely("B", "βI", lambda s: s.problem.beta * np.eye(s.rows)),
     likely("L() 𝓛() L 𝓛", "the log evidence", lambda s: np.log(s.evidence)),
 ]
@@ -162,7 +331,11 @@ def _notation(meanings: list[Meaning], shown: list[Meaning], **options: Any) -> 
     return Notation(
         **({"solve": Linear, "axes": shared.axes} | options),
         meanings=[*COMMON, *meanings],
-        variables=(Variable("w", shared.near(lambda s: s.mean)), shared.TARGET, *shared.INPUT_VARIABLES),
+        variables=(
+            Variable("w", shared.near(lambda s: s.mean)),
+            shared.TARGET,
+            *shared.INPUT_VARIABLES,
+        ),
         shown=[shared.DESIGN, shared.TARGETS, *shown, BETA, shared.W, shared.X, shared.T],
         densities=DENSITIES,
         other_data=shared.other_targets,
@@ -177,7 +350,13 @@ def _on_loan(meanings: list[Meaning]) -> list[Meaning]:
 
 CURVE_FIT = _notation(
     [
-        Meaning("M", "the degree, so there are M + 1 weights", lambda s: len(s.problem.m0) - 1, role=FIXED, chosen=True),
+        Meaning(
+            "M",
+            "the degree, so there are M + 1 weights",
+            lambda s: len(s.problem.m0) - 1,
+            role=FIXED,
+            chosen=True,
+        ),
         shared.RAW_INPUTS,
         shared.DESIGN_AS_X,
         *ONE_ALPHA,
@@ -196,4 +375,5 @@ RVM = _notation(
     [shared.WEIGHTS, shared.RAW_INPUTS, shared.DESIGN_AS_X, PRIOR_MEAN, PRIOR_COV, *CHAPTER_7],
     [ALPHAS],
     weight_for_each_row=True,
+    special={"unpruned": {"rows": 4, "weights": 5}},
 )

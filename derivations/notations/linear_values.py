@@ -14,6 +14,7 @@ from bayescheck.derivations.faults import Undefined
 from bayescheck.derivations.meanings import Optimum
 from bayescheck.derivations.notations.regression import Solved, isotropic
 from bayescheck.problems.arrays import Array
+from bayescheck.problems.bases import KernelColumns
 
 
 class Linear(Solved):
@@ -54,7 +55,9 @@ class Linear(Solved):
         """C, (7.86)."""
         make_room(self.rows**2)
         problem = self.problem
-        return np.asarray(np.eye(self.rows) / problem.beta + problem.Phi @ problem.S0 @ problem.Phi.T)
+        return np.asarray(
+            np.eye(self.rows) / problem.beta + problem.Phi @ problem.S0 @ problem.Phi.T
+        )
 
     @property
     def marginal_cov_without(self) -> Array:
@@ -76,7 +79,9 @@ class Linear(Solved):
     @cached_property
     def sparsity_and_quality(self) -> tuple[Array, Array]:
         problem = self.problem
-        return updates.sparsity_and_quality(self.posterior, problem.Phi, problem.t, self.alpha, problem.beta)
+        return updates.sparsity_and_quality(
+            self.posterior, problem.Phi, problem.t, self.alpha, problem.beta
+        )
 
     def with_own_column(self, value: Array) -> Array:
         """Turn sᵢ or qᵢ into Sᵢ or Qᵢ, (7.104) and (7.105)."""
@@ -87,6 +92,12 @@ class Linear(Solved):
 
     def kernel(self, x: Point, other: Point) -> Array:
         return np.asarray(self.problem.beta * self.phi(x).mT @ self.posterior.cov @ self.phi(other))
+
+    def basis_kernel(self, x: Point, other: Point) -> Array:
+        if not isinstance(self.problem.basis, KernelColumns):
+            raise Undefined("this basis has no kernel")
+        gram = self.problem.basis.kernel(self.inputs, self.inputs)
+        return gram[x.rows, other.rows][..., None, None]
 
     def new_variance(self, x: Point) -> Array:
         return np.asarray((1 + self.kernel(x, x)) / self.problem.beta)
@@ -127,7 +138,9 @@ class Linear(Solved):
     def evidence(self) -> float:
         problem = self.problem
         prior = linear.weight_prior(problem)
-        return float(np.exp(linear.log_evidence(prior, self.posterior, problem.Phi, problem.t, problem.beta)))
+        return float(
+            np.exp(linear.log_evidence(prior, self.posterior, problem.Phi, problem.t, problem.beta))
+        )
 
 
 def _most_likely(state: Linear) -> tuple[Any, dict[str, Array]]:

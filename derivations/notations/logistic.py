@@ -57,7 +57,9 @@ class Laplace(shared.Solved):
         return np.asarray(self.phi(x).mT @ self.posterior.cov @ self.phi(x))
 
     def probability(self, x: Point) -> Array:
-        return logistic.predictive_probability(self.posterior, self.features)[x.rows][..., None, None]
+        return logistic.predictive_probability(self.posterior, self.features)[x.rows][
+            ..., None, None
+        ]
 
 
 class _Features(Laplace):
@@ -67,9 +69,27 @@ class _Features(Laplace):
 
 
 ALPHA = given("α", "the prior precision", lambda s: s.problem.alpha, field="alpha")
-PRECISION = result("H", "the curvature at the mode", lambda s: s.posterior.precision, quantity="posterior_precision", definable=True)
-COV = result("S_N S Σ Σ_N", "the Laplace covariance", lambda s: s.posterior.cov, quantity="posterior_cov", inverse=PRECISION)
-MODE = result("w_map w_* w_mp m_N m", "the posterior's mode", lambda s: s.posterior.mean, role="w", quantity="posterior_mean")
+PRECISION = result(
+    "H",
+    "the curvature at the mode",
+    lambda s: s.posterior.precision,
+    quantity="posterior_precision",
+    definable=True,
+)
+COV = result(
+    "S_N S Σ Σ_N",
+    "the Laplace covariance",
+    lambda s: s.posterior.cov,
+    quantity="posterior_cov",
+    inverse=PRECISION,
+)
+MODE = result(
+    "w_map w_* w_mp m_N m",
+    "the posterior's mode",
+    lambda s: s.posterior.mean,
+    role="w",
+    quantity="posterior_mean",
+)
 MEANINGS = [
     *(m for m in shared.WEIGHTED if m.spellings != "φ"),
     given("φ", "φ(x)", Laplace.phi, needs=("x",)),
@@ -80,14 +100,53 @@ MEANINGS = [
     Meaning("*y y", "the outputs σ(wᵀφₙ) at the data", Laplace.outputs, needs=("w",)),
     Meaning("y y()", "the output σ(wᵀφ(x))", Laplace.new_output, needs=("x", "w")),
     Meaning("B R", "diag(yₙ(1 − yₙ))", Laplace.curvatures, needs=("w",)),
-    replace(PRECISION, spellings="H", kind="given", quantity="", guess=True, needs=("w",), words="the curvature at w", value=lambda s, w: s.problem.A + s.problem.Phi.T @ s.curvatures(w) @ s.problem.Phi),
+    replace(
+        PRECISION,
+        spellings="H",
+        kind="given",
+        quantity="",
+        guess=True,
+        needs=("w",),
+        words="the curvature at w",
+        value=lambda s, w: s.problem.A + s.problem.Phi.T @ s.curvatures(w) @ s.problem.Phi,
+    ),
     COV,
     MODE,
-    result("μ_a μ_a()", "the activation's mean (4.149)", Laplace.activation_mean, needs=("x",), quantity="activation_mean"),
-    result("σ_a^2 σ_a^2()", "the activation's variance (4.150)", Laplace.activation_variance, needs=("x",), quantity="activation_var"),
-    result("σ_a", "the activation's standard deviation", lambda s, x: np.sqrt(s.activation_variance(x)), needs=("x",)),
-    Meaning("κ", "(1 + πσₐ²/8)^(−1/2), (4.154)", lambda s, x: (1 + np.pi * s.activation_variance(x) / 8) ** -0.5, needs=("x",), definable=True),
-    Meaning("q()", "the Laplace approximation (4.144)", Laplace.approximation, "density", ("w",), parts=(MODE, COV)),
+    result(
+        "μ_a μ_a()",
+        "the activation's mean (4.149)",
+        Laplace.activation_mean,
+        needs=("x",),
+        quantity="activation_mean",
+    ),
+    result(
+        "σ_a^2 σ_a^2()",
+        "the activation's variance (4.150)",
+        Laplace.activation_variance,
+        needs=("x",),
+        quantity="activation_var",
+    ),
+    result(
+        "σ_a",
+        "the activation's standard deviation",
+        lambda s, x: np.sqrt(s.activation_variance(x)),
+        needs=("x",),
+    ),
+    Meaning(
+        "κ",
+        "(1 + πσₐ²/8)^(−1/2), (4.154)",
+        lambda s, x: (1 + np.pi * s.activation_variance(x) / 8) ** -0.5,
+        needs=("x",),
+        definable=True,
+    ),
+    Meaning(
+        "q()",
+        "the Laplace approximation (4.144)",
+        Laplace.approximation,
+        "density",
+        ("w",),
+        parts=(MODE, COV),
+    ),
 ]
 
 
@@ -108,17 +167,58 @@ def _notation(meanings: list[Meaning], **options: Any) -> Notation:
         axes=shared.axes,
         densities={
             "w|": [density("p(w)", "the prior", Laplace.prior, needs=("w",))],
-            "data|w": [density("p(*t|w)", "the likelihood (4.89)", Laplace.likelihood, needs=("w",))],
-            "data,w|": [density("p(*t,w)", "the joint density", lambda s, w: s.prior(w) * s.likelihood(w), needs=("w",))],
-            "w|data": [density("p(w|*t)", "the posterior, with Laplace's normaliser", _posterior, needs=("w",))],
-            "data|": [result("p(*t)", "the Laplace evidence (4.137)", lambda s: s.evidence, quantity="log_evidence")],
-            "t*|w": [density("p(t|x,w)", "the likelihood of a new class", lambda s, t, x, w: np.abs(1 - t - s.new_output(x, w)), needs=("t*", "x", "w"))],
-            "t*=1|w": [density("p(C_1|x,w)", "the probability of class 1", Laplace.new_output, needs=("x", "w"))],
+            "data|w": [
+                density("p(*t|w)", "the likelihood (4.89)", Laplace.likelihood, needs=("w",))
+            ],
+            "data,w|": [
+                density(
+                    "p(*t,w)",
+                    "the joint density",
+                    lambda s, w: s.prior(w) * s.likelihood(w),
+                    needs=("w",),
+                )
+            ],
+            "w|data": [
+                density(
+                    "p(w|*t)", "the posterior, with Laplace's normaliser", _posterior, needs=("w",)
+                )
+            ],
+            "data|": [
+                result(
+                    "p(*t)",
+                    "the Laplace evidence (4.137)",
+                    lambda s: s.evidence,
+                    quantity="log_evidence",
+                )
+            ],
+            "t*|w": [
+                density(
+                    "p(t|x,w)",
+                    "the likelihood of a new class",
+                    lambda s, t, x, w: np.abs(1 - t - s.new_output(x, w)),
+                    needs=("t*", "x", "w"),
+                )
+            ],
+            "t*=1|w": [
+                density(
+                    "p(C_1|x,w)", "the probability of class 1", Laplace.new_output, needs=("x", "w")
+                )
+            ],
             "t*=1|": [density("p(C_1|φ)", "the same", Laplace.new_output, needs=("x", "w"))],
-            "t*=1|data": [result("p(C_1|x,*t)", "the moderated probability (4.155)", Laplace.probability, needs=("x",), quantity="predictive_prob")],
+            "t*=1|data": [
+                result(
+                    "p(C_1|x,*t)",
+                    "the moderated probability (4.155)",
+                    Laplace.probability,
+                    needs=("x",),
+                    quantity="predictive_prob",
+                )
+            ],
         },
         other_data=lambda problem, _: replace(problem, t=1 - problem.t),
-        optima=(Optimum("at the posterior's mode", lambda s: (s.problem, {"w": s.posterior.mean})),),
+        optima=(
+            Optimum("at the posterior's mode", lambda s: (s.problem, {"w": s.posterior.mean})),
+        ),
         functions={"σ": "sigmoid"},
         at_mode=True,
     )
@@ -126,7 +226,11 @@ def _notation(meanings: list[Meaning], **options: Any) -> Notation:
 
 LOGISTIC = _notation([shared.DESIGN_AS_X], solve=_Features)
 RVM_CLASSIFIER = _notation(
-    [shared.RAW_INPUTS, shared.DESIGN_AS_X, given("A", "diag(αᵢ)", lambda s: s.problem.A, field="alpha")],
+    [
+        shared.RAW_INPUTS,
+        shared.DESIGN_AS_X,
+        given("A", "diag(αᵢ)", lambda s: s.problem.A, field="alpha"),
+    ],
     solve=Laplace,
     weight_for_each_row=True,
 )

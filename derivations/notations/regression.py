@@ -42,7 +42,9 @@ class Solved:
         """What x stands for in algebra, at the same points."""
         problem = self.problem
         seen = problem.basis.inputs(problem.x, problem.x_new)
-        return np.vstack([as_columns(seen.get(name, getattr(problem, name))) for name in ("x", "x_new")])
+        return np.vstack(
+            [as_columns(seen.get(name, getattr(problem, name))) for name in ("x", "x_new")]
+        )
 
     @property
     def data(self) -> Point:
@@ -93,11 +95,26 @@ def isotropic(x: Array, mean: Any, precision: Any) -> Array:
 W = free("w", "the weights, a free variable", "w")
 X = free(f"x {new('x')}", "a new input, a free variable", "x")
 T = free(f"t {new('t')}", "a new target, a free variable", "t*")
-TARGETS = Meaning("*t T t *T t_1:N", "the targets, N×1", lambda s: s.problem.t, role=DATA)
+TARGETS = Meaning("*t T t *t_N t_1:N", "the targets, N×1", lambda s: s.problem.t, role=DATA)
 ROWS = Meaning("N", "the number of rows", lambda s: s.rows, role=FIXED)
-DESIGN = Meaning("Φ Φ(X)", "the design matrix, with one row φ(xₙ)ᵀ for each input", lambda s: s.problem.Phi, role=FIXED, chosen=True)
-BASIS = Meaning("φ() Φ() φ_* φ_N+1 φ_new", "the basis functions at an input, a column", Solved.phi, needs=("x",), role=FIXED, chosen=True)
-WEIGHTS = Meaning("M", "the number of weights", lambda s: s.problem.Phi.shape[1], role=FIXED, chosen=True)
+DESIGN = Meaning(
+    "Φ Φ(X)",
+    "the design matrix, with one row φ(xₙ)ᵀ for each input",
+    lambda s: s.problem.Phi,
+    role=FIXED,
+    chosen=True,
+)
+BASIS = Meaning(
+    "φ() Φ() φ_* φ_N+1 φ_new",
+    "the basis functions at an input, a column",
+    Solved.phi,
+    needs=("x",),
+    role=FIXED,
+    chosen=True,
+)
+WEIGHTS = Meaning(
+    "M", "the number of weights", lambda s: s.problem.Phi.shape[1], role=FIXED, chosen=True
+)
 
 SUPERVISED = [
     T,
@@ -112,10 +129,19 @@ WEIGHTED = [
     W,
     *SUPERVISED,
     free("x", "the variable of any Gaussian, in a step that has no w", "w"),
+    free("θ", "the weights", "w", definable=True, guess=True),
     DESIGN,
     BASIS,
-    Meaning("φ_# Φ_#", "φ(xₙ), a row of Φ as a column", lambda s: s.problem.Phi[..., None], role=FIXED, chosen=True),
-    Meaning("φ_# Φ_#", "a column of Φ", lambda s: s.problem.Phi.T[..., None], role=FIXED, chosen=True),
+    Meaning(
+        "φ_# Φ_#",
+        "φ(xₙ), a row of Φ as a column",
+        lambda s: s.problem.Phi[..., None],
+        role=FIXED,
+        chosen=True,
+    ),
+    Meaning(
+        "φ_# Φ_#", "a column of Φ", lambda s: s.problem.Phi.T[..., None], role=FIXED, chosen=True
+    ),
     Meaning("φ", "φ(x)", Solved.phi, needs=("x",), role=FIXED, definable=True, guess=True),
     Meaning("D d", "the number of weights", WEIGHTS.value, role=FIXED, definable=True, guess=True),
 ]
@@ -130,10 +156,32 @@ DESIGN_AS_X = inputs_as("the design matrix Φ", DESIGN.value)
 
 # Most books other than PRML call the targets y.
 Y_AS_TARGETS = [
-    Meaning("y *y Y", "the targets", TARGETS.value, role=DATA, definable=True, guess=True, rival=True),
-    free(f"y {new('y')}".replace(" y\u0302", ""), "a new target", "t*", definable=True, guess=True, rival=True),
+    Meaning(
+        "y *y Y", "the targets", TARGETS.value, role=DATA, definable=True, guess=True, rival=True
+    ),
+    free(
+        f"y {new('y')}".replace(" y\u0302", ""),
+        "a new target",
+        "t*",
+        definable=True,
+        guess=True,
+        rival=True,
+    ),
 ]
 FITTED = [
-    Meaning("y() f()", "the function φ(x)ᵀw", lambda s, x, w: s.phi(x).mT @ w, needs=("x", "w"), definable=True),
-    Meaning("*y y *f", "the function's values Φw", lambda s, w: s.problem.Phi @ w, needs=("w",), definable=True, guess=True),
+    Meaning(
+        "y() f()",
+        "the function φ(x)ᵀw",
+        lambda s, x, w: s.phi(x).mT @ w,
+        needs=("x", "w"),
+        definable=True,
+    ),
+    Meaning(
+        "*y y *f",
+        "the function's values Φw",
+        lambda s, w: s.problem.Phi @ w,
+        needs=("w",),
+        definable=True,
+        guess=True,
+    ),
 ]

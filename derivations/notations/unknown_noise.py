@@ -84,17 +84,47 @@ PRIOR = [
     given("a_0", "the shape of β's prior", lambda s: s.problem.a0),
     given("b_0", "the rate of β's prior", lambda s: s.problem.b0),
 ]
-SCALE = result("S_N S_n S", "the weights' covariance given β, times β", lambda s: s.after.weights.cov, quantity="posterior_scale")
-MEAN = result("m_N m_n m μ_N μ_n", "the posterior mean", lambda s: s.after.weights.mean, role="w", quantity="posterior_mean")
-SHAPE = result("a_N a_n", "the shape of β's posterior", lambda s: s.after.shape, quantity="posterior_shape")
-RATE = result("b_N b_n", "the rate of β's posterior", lambda s: s.after.rate, quantity="posterior_rate")
+SCALE = result(
+    "S_N S_n S",
+    "the weights' covariance given β, times β",
+    lambda s: s.after.weights.cov,
+    quantity="posterior_scale",
+)
+MEAN = result(
+    "m_N m_n m μ_N μ_n",
+    "the posterior mean",
+    lambda s: s.after.weights.mean,
+    role="w",
+    quantity="posterior_mean",
+)
+SHAPE = result(
+    "a_N a_n", "the shape of β's posterior", lambda s: s.after.shape, quantity="posterior_shape"
+)
+RATE = result(
+    "b_N b_n", "the rate of β's posterior", lambda s: s.after.rate, quantity="posterior_rate"
+)
 PREDICTIVE = (
-    result("μ μ() m()", "the centre of a new target's Student t", UnknownNoise.new_mean, needs=("x",), quantity="predictive_mean"),
-    result("λ λ()", "its precision", UnknownNoise.new_precision, needs=("x",), quantity="predictive_precision"),
+    result(
+        "μ μ() m()",
+        "the centre of a new target's Student t",
+        UnknownNoise.new_mean,
+        needs=("x",),
+        quantity="predictive_mean",
+    ),
+    result(
+        "λ λ()",
+        "its precision",
+        UnknownNoise.new_precision,
+        needs=("x",),
+        quantity="predictive_precision",
+    ),
     result("ν", "its degrees of freedom", lambda s: 2 * s.after.shape, quantity="predictive_dof"),
 )
 _NEW_LIKELIHOOD = density(
-    "p(t|x,w,β)", "the likelihood of a new target", lambda s, t, x, w, beta: normal(t, s.phi(x).mT @ w, 1 / beta), needs=("t*", "x", "w", "β")
+    "p(t|x,w,β)",
+    "the likelihood of a new target",
+    lambda s, t, x, w, beta: normal(t, s.phi(x).mT @ w, 1 / beta),
+    needs=("t*", "x", "w", "β"),
 )
 _W_BETA = ("w", "β")
 
@@ -107,14 +137,25 @@ UNKNOWN_NOISE = Notation(
         shared.WEIGHTS,
         shared.DESIGN_AS_X,
         BETA,
-        Meaning("σ", "the noise's standard deviation: σ² is 1/β", lambda s, beta: beta**-0.5, needs=("β",)),
+        Meaning(
+            "σ",
+            "the noise's standard deviation: σ² is 1/β",
+            lambda s, beta: beta**-0.5,
+            needs=("β",),
+        ),
         *PRIOR,
         SCALE,
         MEAN,
         SHAPE,
         RATE,
         *PREDICTIVE,
-        replace(PREDICTIVE[1], spellings="s^2() σ^2()", words="its variance", quantity="predictive_var", value=lambda s, x: s.after.shape / (s.after.shape - 1) / s.new_precision(x)),
+        replace(
+            PREDICTIVE[1],
+            spellings="s^2() σ^2()",
+            words="its variance",
+            quantity="predictive_var",
+            value=lambda s, x: s.after.shape / (s.after.shape - 1) / s.new_precision(x),
+        ),
     ],
     variables=(
         Variable("w", shared.near(lambda s: s.after.weights.mean)),
@@ -126,22 +167,90 @@ UNKNOWN_NOISE = Notation(
     axes=shared.axes,
     densities={
         "w,β|": [density("p(w,β)", "the prior", lambda s, *v: _both(s.before, *v), needs=_W_BETA)],
-        "w|β": [density("p(w|β)", "the weights' prior", lambda s, *v: _weights(s.before, *v), needs=_W_BETA)],
-        "β|": [density("p(β)", "the noise's prior", lambda s, beta: _noise(s.before, beta), needs=("β",))],
-        "w|": [density("p(w)", "the weights' marginal prior", lambda s, w: _marginal(s.before, w), needs=("w",))],
-        "data|w,β": [density("p(*t|w,β)", "the likelihood", UnknownNoise.likelihood, needs=_W_BETA)],
-        "data,w,β|": [density("p(*t,w,β)", "the joint density", lambda s, *v: s.likelihood(*v) * _both(s.before, *v), needs=_W_BETA)],
-        "w,β|data": [density("p(w,β|*t)", "the posterior", lambda s, *v: _both(s.after, *v), needs=_W_BETA)],
-        "w|data,β": [density("p(w|*t,β)", "the weights' posterior", lambda s, *v: _weights(s.after, *v), needs=_W_BETA)],
-        "β|data": [density("p(β|*t)", "the noise's posterior", lambda s, beta: _noise(s.after, beta), needs=("β",), parts=(SHAPE, RATE))],
-        "w|data": [density("p(w|*t)", "the weights' marginal posterior", lambda s, w: _marginal(s.after, w), needs=("w",))],
-        "data|": [result("p(*t)", "the evidence", lambda s: np.exp(closed.log_evidence(s.before, s.after, s.rows)), quantity="log_evidence")],
+        "w|β": [
+            density(
+                "p(w|β)", "the weights' prior", lambda s, *v: _weights(s.before, *v), needs=_W_BETA
+            )
+        ],
+        "β|": [
+            density(
+                "p(β)", "the noise's prior", lambda s, beta: _noise(s.before, beta), needs=("β",)
+            )
+        ],
+        "w|": [
+            density(
+                "p(w)",
+                "the weights' marginal prior",
+                lambda s, w: _marginal(s.before, w),
+                needs=("w",),
+            )
+        ],
+        "data|w,β": [
+            density("p(*t|w,β)", "the likelihood", UnknownNoise.likelihood, needs=_W_BETA)
+        ],
+        "data,w,β|": [
+            density(
+                "p(*t,w,β)",
+                "the joint density",
+                lambda s, *v: s.likelihood(*v) * _both(s.before, *v),
+                needs=_W_BETA,
+            )
+        ],
+        "w,β|data": [
+            density("p(w,β|*t)", "the posterior", lambda s, *v: _both(s.after, *v), needs=_W_BETA)
+        ],
+        "w|data,β": [
+            density(
+                "p(w|*t,β)",
+                "the weights' posterior",
+                lambda s, *v: _weights(s.after, *v),
+                needs=_W_BETA,
+            )
+        ],
+        "β|data": [
+            density(
+                "p(β|*t)",
+                "the noise's posterior",
+                lambda s, beta: _noise(s.after, beta),
+                needs=("β",),
+                parts=(SHAPE, RATE),
+            )
+        ],
+        "w|data": [
+            density(
+                "p(w|*t)",
+                "the weights' marginal posterior",
+                lambda s, w: _marginal(s.after, w),
+                needs=("w",),
+            )
+        ],
+        "data|": [
+            result(
+                "p(*t)",
+                "the evidence",
+                lambda s: np.exp(closed.log_evidence(s.before, s.after, s.rows)),
+                quantity="log_evidence",
+            )
+        ],
         "t*|w,β": [_NEW_LIKELIHOOD],
         "t*|data,w,β": [_NEW_LIKELIHOOD],
         "t*|data,β": [
-            density("p(t|x,*t,β)", "the predictive distribution given β", lambda s, t, x, beta: normal(t, s.new_mean(x), s.new_scale(x) / beta), needs=("t*", "x", "β"))
+            density(
+                "p(t|x,*t,β)",
+                "the predictive distribution given β",
+                lambda s, t, x, beta: normal(t, s.new_mean(x), s.new_scale(x) / beta),
+                needs=("t*", "x", "β"),
+            )
         ],
-        "t*|data": [density("p(t|x,*t)", "the predictive distribution", UnknownNoise.predictive, needs=("t*", "x"), parts=PREDICTIVE)],
+        "t*|data": [
+            density(
+                "p(t|x,*t)",
+                "the predictive distribution",
+                UnknownNoise.predictive,
+                needs=("t*", "x"),
+                parts=PREDICTIVE,
+            )
+        ],
     },
     other_data=shared.other_targets,
 )
