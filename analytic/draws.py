@@ -10,6 +10,7 @@ from scipy import special
 from bayescheck.analytic import gp, linear, unknown_noise
 from bayescheck.analytic.draws_marginals import Beta, Gamma, StudentT
 from bayescheck.problems.arrays import Array
+from bayescheck.problems.counts import draw_dirichlet
 from bayescheck.problems.problem import Nodes
 
 type Values = Mapping[str, Array]
@@ -121,5 +122,5 @@ DIRICHLET = ClosedForm(
     lambda problem: {"mu": problem.m.shape},
     lambda problem, draws: _dirichlet_scores(problem.alpha + problem.m, draws["mu"]),
     ("posterior_alpha",),
-    lambda values, rng, size: {"mu": rng.dirichlet(values["posterior_alpha"], size)},
+    lambda values, rng, size: {"mu": draw_dirichlet(values["posterior_alpha"], rng, size)},
 )

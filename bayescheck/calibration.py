@@ -47,7 +47,7 @@ def calibrate(
 ) -> Result:
     """Simulate data from the prior many times, and test that the truth's ranks are uniform.
 
-    subject      a problem, whose inputs and hyperparameters stay fixed; a model's name; a PyMC model
+    subject      a problem (its inputs and hyperparameters stay fixed), a name or a PyMC model
     simulate     for a PyMC model: rng -> a value for each free and each observed variable
     quantities   your formulas, to draw from in place of NUTS; `formulas` is a Python file of them
     executor     where the fits run; by default, on all cores
@@ -93,7 +93,7 @@ def calibrate(
         None if by_formulas or count <= 4 * runner.BATCH else runner.all_cores()
     )
     outcomes = runner.run_all(simulation, inputs, settings.seed, executor)
-    found = _conclude(outcomes, by_formulas)
+    found = _conclude(outcomes)
     if SAMPLER_ONLY in notes:
         found["summary"] += " Only the sampler was tested."
     return Result(
@@ -112,7 +112,8 @@ def _to_draw_from(case: Case, formulas: Formulas) -> tuple[Formulas, list[str]]:
     model: Model = case.model
     if not model.draws:
         raise InputError(
-            f"The formulas of {model.name} are approximations, so they are not calibrated. Use verify."
+            f"The formulas of {model.name} are approximations, "
+            "so they are not calibrated. Use verify."
         )
     if any(formula.fixed for formula in formulas.values()):
         raise InputError("Plain numbers cannot follow simulated data. Pass functions.")
@@ -158,9 +159,10 @@ def _simulate(model: Any, simulate: Simulator | None, count: int, seed: int) -> 
     return simulated
 
 
-def _conclude(outcomes: Sequence[runner.Outcome], by_formulas: bool) -> dict[str, Any]:
-    failures = [one for one in outcomes if isinstance(one, str)]
-    fits = [one for one in outcomes if not isinstance(one, str)]
+def _conclude(outcomes: Sequence[runner.Outcome]) -> dict[str, Any]:
+    failed = [one for one in outcomes if isinstance(one, runner.Failure)]
+    failures = [one.message for one in sorted(failed, key=lambda one: not one.blames_formula)]
+    fits = [one for one in outcomes if not isinstance(one, runner.Failure)]
     by_name = {name: [fit[name] for fit in fits] for name in (fits[0] if fits else ())}
     tests = {name: ranks.uniformity(values) for name, values in by_name.items()}
     trusted = (
@@ -189,23 +191,28 @@ def _conclude(outcomes: Sequence[runner.Outcome], by_formulas: bool) -> dict[str
         )
         if rejected and len(findings) < 5:
             findings.append(Finding(name, "wrong" if trusted else "unsettled", detail))
-    summary = f"The truth's ranks are uniform over {len(fits):,} simulations, for all {len(tests)} quantities."
+    summary = (
+        f"The truth's ranks are uniform over {len(fits):,} simulations, "
+        f"for all {len(tests)} quantities."
+    )
     rejections = sum(check.verdict != "pass" for check in checks)
     if rejections:
-        summary = f"The truth's ranks are not uniform for {rejections} of {len(tests)} quantities, over {len(fits):,} simulations."
+        summary = (
+            f"The truth's ranks are not uniform for {rejections} of {len(tests)} "
+            f"quantities, over {len(fits):,} simulations."
+        )
     if failures or len(fits) < LEAST_SIMULATIONS:
         reason = (
-            f"{len(failures):,} of {len(outcomes):,} fits failed, first in {failures[0]}."
+            f"{len(failures):,} of {len(outcomes):,} fits failed, as in {failures[0]}."
             if failures
             else f"{len(fits)} simulations are too few to pass. Run at least {LEAST_SIMULATIONS}."
         )
-        # A formula that gives no distribution is wrong; a sampler that gives none says nothing.
         checks.append(
             Check(
                 "fits",
                 DATA,
                 "calibration",
-                "fail" if failures and by_formulas else "inconclusive",
+                "fail" if any(one.blames_formula for one in failed) else "inconclusive",
                 detail=reason,
             )
         )

@@ -108,7 +108,8 @@ def cache(options: Namespace) -> int:
         store.trim(0)
     sizes = [size for _, size in store.entries()]
     print(
-        f"{store.folder()}\n{len(sizes)} entries, {sum(sizes) / 1e6:.1f} of {store.MOST_BYTES / 1e6:.0f} MB"
+        f"{store.folder()}\n{len(sizes)} entries, "
+        f"{sum(sizes) / 1e6:.1f} of {store.MOST_BYTES / 1e6:.0f} MB"
     )
     return 0
 

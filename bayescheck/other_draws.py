@@ -20,6 +20,7 @@ from bayescheck.problems.errors import InputError
 from bayescheck.result import Result
 
 LEAST_DRAWS = 8
+SUSPICIOUS = 6  # standard errors
 MEANINGS = {JOINT: "the joint distribution", SHAPES: "the shapes of the marginals"}
 
 type Shapes = Mapping[str, tuple[int, ...]]
@@ -43,11 +44,15 @@ def verify_draws(model: Model, case: Case | None, source: Any, run: Provenance) 
     verdict = overall(check.verdict for check in hearing.checks)
     summary = "The draws agree with the closed form, in their moments and their shapes."
     if failed:
-        summary = f"The draws are not from the posterior: they miss {outcome.listed([meanings[c.quantity] for c in failed])}."
-    elif verdict == "inconclusive":
         summary = (
-            next(check.detail for check in hearing.checks if check.detail) + " Run them for longer."
+            "The draws are not from the posterior: "
+            f"they miss {outcome.listed([meanings[c.quantity] for c in failed])}."
         )
+    elif verdict == "inconclusive":
+        summary = next(check.detail for check in hearing.checks if check.detail)
+        if (gap := max(abs(check.z or 0) for check in hearing.checks)) > SUSPICIOUS:
+            summary += f" As they stand, they miss the closed form by {gap:.3g} standard errors."
+        summary += " Run them for longer."
     findings = [
         Finding(
             c.quantity,
@@ -92,10 +97,15 @@ def read_draws(source: Any, shapes: Shapes) -> tuple[dict[str, Array], dict[str,
         draws = _split(_in_order(source), shapes)
     lengths = {value.shape[:2] for value in draws.values()}
     chains, count = lengths.pop()
-    if lengths or count < max(chains, LEAST_DRAWS):
+    if lengths or count < LEAST_DRAWS:
         raise InputError(
             f"The draws have {chains} chains of {count}. Give chains of one length, at least "
             f"{LEAST_DRAWS}, with the axes in the order (chain, draw, weight)."
+        )
+    if count < chains:
+        raise InputError(
+            f"The draws have more chains ({chains}) than draws in each ({count}). "
+            "Put the axes in the order (chain, draw, weight)."
         )
     stored = sum(value.size for value in draws.values())
     limits.within("sampled values", stored, limits.STORED_VALUES, "Thin the chains.")
@@ -154,7 +164,8 @@ def _split(array: Array, shapes: Shapes) -> dict[str, Array]:
         array = array[..., None]
     if array.ndim not in (2, 3) or array.shape[-1] != sum(sizes):
         raise InputError(
-            f"The draws have shape {given}. Give (chain, draw, {sum(sizes)}), for {' then '.join(shapes)}."
+            f"The draws have shape {given}. Give (chain, draw, "
+            f"{sum(sizes)}), for {' then '.join(shapes)}."
         )
     pieces = np.split(array if array.ndim == 3 else array[None], np.cumsum(sizes)[:-1], axis=-1)
     return {

@@ -9,6 +9,7 @@ import numpy as np
 from bayescheck import outcome
 from bayescheck.comparisons.draws import Draws
 from bayescheck.comparisons.own_claims import DENSITIES, Claim, read_claims
+from bayescheck.comparisons.own_distributions import quantile_function
 from bayescheck.comparisons.own_model import hear_claims
 from bayescheck.comparisons.record import DATA, Chart, Check, Finding
 from bayescheck.mcmc.own_model import OwnModel
@@ -30,7 +31,7 @@ def verify_model(model: Any, claims: Mapping[Any, Any], rtol: float, settings: S
             values[claim.name] = (
                 numbers if claim.kind == "cov" else numbers.reshape(shape)
             ).tolist()
-        elif hasattr(claim.content, "ppf"):
+        elif quantile_function(claim.content):
             _check_shape(claim, shape)
     hearing = hear_claims(live, claimed, rtol)
     findings = _findings(hearing.checks)
@@ -66,7 +67,7 @@ def about(model: Any) -> dict[str, Any]:
 
 def _check_shape(claim: Claim, shape: tuple[int, ...]) -> None:
     try:
-        np.broadcast_to(claim.content.ppf(0.5), shape)
+        np.broadcast_to(quantile_function(claim.content)(0.5), shape)
     except (TypeError, ValueError):
         raise InputError(
             f"The claim {claim.name} must be frozen, with parameters that fit the shape {shape}."
@@ -92,7 +93,7 @@ def _charts(claims: Sequence[Claim], reference: Reference, draws: Draws) -> list
 
     densities: dict[str, Callable[[Array], Array]] = {}
     for claim in claims:
-        if claim.kind == "distribution" and hasattr(claim.content, "ppf"):
+        if quantile_function(claim.content):
             (name,) = claim.variables
             shape = reference.draws[name].shape[2:]
             for i, label in enumerate(reference.nodes[name].labels):

@@ -9,9 +9,10 @@ from typing import Any
 import cloudpickle
 import numpy as np
 
-from bayescheck.comparisons import ranks
+from bayescheck.comparisons import ranks, round_off
 from bayescheck.comparisons.case import Case
 from bayescheck.comparisons.claims import Answers, Formulas
+from bayescheck.comparisons.distance import shape_fault
 from bayescheck.comparisons.model import Model
 from bayescheck.mcmc import references
 from bayescheck.problems import progress
@@ -20,8 +21,19 @@ from bayescheck.problems.problem import Nodes, Problem
 
 BATCH = 25  # simulations sent to a worker at a time
 
-# The ranks of one simulation, or why its fit failed.
-type Outcome = dict[str, int] | str
+
+@dataclass(frozen=True)
+class Failure:
+    message: str
+    blames_formula: bool  # A formula that gives no distribution is wrong; a bad fit says nothing.
+
+
+class _NoDistribution(BayescheckError):
+    pass
+
+
+# The ranks of one simulation, or why it has none.
+type Outcome = dict[str, int] | Failure
 type Simulation = Callable[[np.random.Generator, Any], dict[str, int]]
 
 
@@ -56,8 +68,11 @@ class ByFormulas:
             Answers(Case(self.model, problem), self.formulas),
         )
         for name in closed.built_from:
-            if (answer := answers[name]).fault:
-                raise BayescheckError(f"{answer.location}: {name} {answer.fault}".lstrip(": "))
+            case, answer = answers.case, answers[name]
+            if not np.isfinite(case[name]).all() or round_off.is_hard(case):
+                raise BayescheckError("the prior gave data that are too extreme to work with")
+            if fault := answer.fault or shape_fault(case, name, answer):
+                raise _NoDistribution(f"{answer.location}: {name} {fault}".lstrip(": "))
         draws = closed.sample({n: answers[n].value for n in closed.built_from}, rng, ranks.DRAWS)
         complete = truth.keys() <= draws.keys()
         return _rank(truth, draws, problem.log_likelihood if complete else None, rng)
@@ -140,7 +155,8 @@ def _run_batch(simulation: Simulation, seed: int, batch: list[Any]) -> list[Outc
             with np.errstate(all="ignore"):
                 outcomes.append(simulation(np.random.default_rng([seed, index]), given))
         except (BayescheckError, ArithmeticError, ValueError) as error:
-            outcomes.append(f"simulation {index + 1}: {error}")
+            blame = isinstance(error, _NoDistribution)
+            outcomes.append(Failure(f"simulation {index + 1}: {error}", blame))
     return outcomes
 
 

@@ -121,7 +121,7 @@ def closed_forms(problem: Problem) -> Case:
 
 
 def example(model: Model, options: Mapping[str, Any] | None = None, **queries: Any) -> Problem:
-    """Return the model on its built-in data, with the options that suit them unless any is given."""
+    """Return the model on its built-in data, with its usual options unless any is given."""
     x, t, usual = model.example()
     problem = model.build(
         *((x, t) if model.needs_inputs else (t,)), **(options or usual), **queries

@@ -94,7 +94,7 @@ class Case(Mapping[str, Array]):
 @functools.cache
 def named_probes(model: Model, asked: frozenset[str]) -> dict[str, Case]:
     """Return the probes that NUTS samples. `asked` names the optional inputs in use."""
-    prior = " and ".join(sorted(asked - {"alpha"}))
+    prior = " and ".join(sorted(asked))
     suffix = f" with {prior}" if prior else ""
     return {name + suffix: Case(model, p) for name, p in model.probes.named(asked).items()}
 

@@ -13,6 +13,8 @@ from bayescheck.problems.arrays import Array
 from bayescheck.problems.errors import BayescheckError, InputError
 
 EPSILON = float(np.finfo(np.float64).eps)
+TOLERANCE = 1e-8
+ITERATED_TOLERANCE = 3e-4  # `scipy.optimize` stops about this far from a mode by default.
 
 
 class TooLarge(BayescheckError):
@@ -43,6 +45,7 @@ class Answer:
     location: str = ""
     epsilon: float = EPSILON  # of the coarsest arithmetic behind it
     rtol: float = 0.0
+    tolerance: float = TOLERANCE
     error: BaseException | None = None
 
     @property
@@ -94,6 +97,7 @@ class Answers:
             formula.location,
             max([epsilon, *(answer.epsilon for answer in earlier.values())]),
             max([formula.rtol, *(answer.rtol for answer in earlier.values())]),
+            max([_tolerance(formula, self.case.model), *(a.tolerance for a in earlier.values())]),
         )
 
 
@@ -136,9 +140,18 @@ def options_asked(model: Model, name: str, formulas: Formulas) -> frozenset[str]
     """Return the optional inputs that a formula must allow for on the probes."""
     asked = model.probes.optional & rests_on(name, formulas)
     if model.quantities[name].needs_centred_prior:
-        return frozenset()
+        return asked & {"degree"}
     # A formula that takes α is about a prior with that precision, whatever else it takes.
-    return asked - {"alpha", "S0"} if "alpha" in asked else asked
+    if "alpha" in asked:
+        return asked - {"alpha", "S0", "A"}
+    return asked - {"A"} | ({"S0"} if asked >= {"m0", "A"} else set())
+
+
+def _tolerance(formula: Formula, model: Model) -> float:
+    """A formula that is not handed the mode, but has the targets, must search for it itself."""
+    searches = formula.fixed or {"t", "problem"} & set(formula.parameters)
+    iterates = model.iterated and searches and model.iterated not in formula.parameters
+    return ITERATED_TOLERANCE if iterates else TOLERANCE
 
 
 def _fault(raw: Array, right: Array, model: Model, name: str) -> str:

@@ -45,7 +45,7 @@ def counterexample(model: Model, formula: Formula, asked: frozenset[str]) -> str
     failing = (
         case
         for case in itertools.chain(round_cases, varied_probes(model, asked))
-        if not _right(formula, case) and _fair(formula, case)
+        if not _right(formula, case) and _fair(formula, case, asked)
     )
     first = next(failing, None)
     if first is None:
@@ -60,7 +60,7 @@ def _right(formula: Formula, case: Case) -> bool:
     return right_on_probe(case, name, Answers(case, {name: formula})[name])
 
 
-def _fair(formula: Formula, case: Case) -> bool:
+def _fair(formula: Formula, case: Case, asked: frozenset[str]) -> bool:
     """Round numbers can be degenerate, as 0/0 is; and `squeeze` may trip on an axis of length 1."""
     name = formula.quantity
     right = case[name]
@@ -70,7 +70,7 @@ def _fair(formula: Formula, case: Case) -> bool:
         return False
     if not Answers(case, {name: formula})[name].fault:
         return True
-    usual = varied_probes(case.model, frozenset())
+    usual = varied_probes(case.model, asked)
     return any(Answers(one, {name: formula})[name].fault for one in usual)
 
 

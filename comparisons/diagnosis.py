@@ -10,7 +10,6 @@ from bayescheck.analytic.slips.textbook import Textbook
 from bayescheck.comparisons import fits, round_off, slips
 from bayescheck.comparisons.case import Case, named_probes, varied_probes
 from bayescheck.comparisons.claims import (
-    EPSILON,
     Answers,
     Formula,
     Formulas,
@@ -25,6 +24,11 @@ from bayescheck.comparisons.record import DATA, Check, Finding
 from bayescheck.problems.arrays import Array
 
 UNKNOWN_CAUSE = "The cause is unknown: no slip that we know of gives these numbers."
+NEAR_MISS = 0.5  # times the root of the tolerance: right in about half the digits that are asked
+ALMOST = (
+    "It is very nearly right: look for jitter, a step in single precision, "
+    "or an optimiser that needs a tighter tolerance."
+)
 ORDER = ("wrong", "invalid", "inherited", "unsettled", "round-off")
 
 
@@ -70,7 +74,7 @@ def _unsettled(check: Check, location: str, probed: bool) -> Finding:
 
 def _by(checks: Sequence[Check]) -> str:
     sized = [c for c in checks if c.verdict != "pass" and c.error]
-    precise = [c for c in sized if c.witness == "exact"] or sized
+    precise = [c for c in sized if c.witness != "sampled"] or sized
     if not precise:
         return ""
     worst = max(precise, key=lambda check: check.error or 0.0)
@@ -178,8 +182,8 @@ class _Inquiry:
         usable = [
             (c, a) for c, a in answers if a.raw is not None and not _is_noise(c, self.name, a.raw)
         ]
-        rounding = max([max(1e3 * a.epsilon, 2 * a.rtol) for _, a in usable], default=EPSILON)
-        tolerance = max(rounding, self.model.tolerance)
+        roundings = [max(1e3 * a.epsilon, 2 * a.rtol, a.tolerance) for _, a in usable]
+        tolerance = max(roundings, default=0.0)
         return Observations(
             self.name, [c for c, _ in usable], [a.value for _, a in usable], tolerance
         )
@@ -193,6 +197,10 @@ class _Inquiry:
             or self._in_the_precision(seen)
         )
         number = self.model.quantities[self.name].number
+        if not found and replace(seen, tolerance=NEAR_MISS * seen.tolerance**0.5).reproduced_by(
+            lambda case: case[self.name]
+        ):
+            return f"{UNKNOWN_CAUSE} {ALMOST}"
         if not found:
             return f"{UNKNOWN_CAUSE} Compare it with PRML {number}."
         where, words = found

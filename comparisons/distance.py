@@ -36,8 +36,8 @@ def round_off(case: Case, name: str, epsilon: float = EPSILON) -> float:
 
 def probe_tolerance(case: Case, name: str, answer: Answer) -> float:
     # Woodbury's form subtracts nearly equal matrices, and so meets the condition number twice.
-    twice = EPSILON * case.condition**2 * magnitude(case, name)
-    return max(case.model.tolerance, round_off(case, name, answer.epsilon), min(twice, 1e-7))
+    relative = max(answer.tolerance, min(EPSILON * case.condition**2, 1e-7))
+    return max(relative * magnitude(case, name), round_off(case, name, answer.epsilon))
 
 
 def right_on_probe(case: Case, name: str, answer: Answer) -> bool:

@@ -50,7 +50,7 @@ def simple_fit(seen: Observations) -> str | None:
 
 
 def term_fit(seen: Observations, terms: Rule | None) -> str | None:
-    """Return words for one term that is missing, scaled or extra, or for several that are scaled."""
+    """Return words for one term that is missing, scaled or extra, or for several scaled."""
 
     def right(case: Case) -> Array:
         return case[seen.name]
@@ -83,19 +83,16 @@ def _coefficient(seen: Observations, base: PerCase, term: PerCase) -> str | None
     """Return c, a constant times powers of the hyperparameters, if value = base + c·term."""
     if sum(value.size for value in seen.values) < 3:
         return None  # With so few numbers some c would always fit.
-    try:
-        with np.errstate(all="ignore"):
-            parts = {id(case): (base(case), np.asarray(term(case))) for case in seen.cases}
-            ratios = np.array([
-                np.sum((value - parts[id(case)][0]) * parts[id(case)][1]) / np.sum(parts[id(case)][1] ** 2)
-                for case, value in zip(seen.cases, seen.values, strict=True)
-            ])  # fmt: skip
-    except (ValueError, IndexError):
+    bases, terms = [base(case) for case in seen.cases], [term(case) for case in seen.cases]
+    if any(np.shape(one) != value.shape for one, value in zip(terms, seen.values, strict=True)):
         return None
+    triples = list(zip(seen.values, bases, terms, strict=True))
+    with np.errstate(all="ignore"):
+        ratios = np.array([np.sum((value - b) * t) / np.sum(t * t) for value, b, t in triples])
 
     def fits(scaled: Array) -> bool:
-        by_case = dict(zip(parts, scaled, strict=True))
-        return seen.reproduced_by(lambda c: parts[id(c)][0] + by_case[id(c)] * parts[id(c)][1])
+        pairs = zip(scaled, triples, strict=True)
+        return all(seen.same(b + c * t, value) for c, (value, b, t) in pairs)
 
     if not np.isfinite(ratios).all() or not fits(ratios):
         return None
@@ -174,7 +171,7 @@ def _term_words(label: str, factor: str) -> str:
 
 
 def _identity_like(matrix: Array) -> Array:
-    return np.eye(matrix.shape[1], matrix.shape[0])
+    return np.eye(*matrix.shape) if matrix.ndim == 2 else np.zeros_like(matrix)
 
 
 def _number(value: float, tolerance: float) -> str:

@@ -77,7 +77,7 @@ class Model:
     needs_inputs: bool = True
     most_rows: int = limits.ROWS
     approximate: bool = False  # then NUTS measures the approximation and fails nothing
-    tolerance: float = 1e-8  # on the probes
+    iterated: str = ""  # a quantity that has no closed form, and is found by iteration
 
     def part(self, name: Literal["slips", "charts", "draws"]) -> Any:
         return pkgutil.resolve_name(getattr(self, name))

@@ -84,4 +84,7 @@ def _shapes(node: Node, scores: Array) -> list[Scores]:
 
 def _stuck(draws: Mapping[str, Array]) -> str:
     still = [name for name, value in draws.items() if np.any(np.ptp(value, axis=(0, 1)) == 0)]
-    return f"{still[0]} never moves" if still else ""
+    rounded = [name for name, value in draws.items() if np.mean((value == 0) | (value == 1)) > 1e-3]
+    if still:
+        return f"{still[0]} never moves"
+    return f"{rounded[0]} is often exactly 0 or 1, as if rounded" if rounded else ""

@@ -1,5 +1,6 @@
 """What users may claim about the variables of their own PyMC model."""
 
+import inspect
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -49,7 +50,10 @@ class Claim:
     def log_density(self, values: Mapping[str, Array]) -> Array:
         """Return the claimed log density at each point. A function gets one point at a time."""
         function = self.content.logpdf if self.kind == "distribution" else self.content
-        points = zip(*(values[name] for name in self.variables), strict=True)
+        order = self.variables
+        if len(order) > 1 and set(named := inspect.signature(function).parameters) == set(order):
+            order = tuple(named)  # Parameters that are named for the variables get them by name.
+        points = zip(*(values[name] for name in order), strict=True)
         with np.errstate(all="ignore"):
             return np.array(
                 [np.sum(function(*(np.copy(v)[()] for v in point))) for point in points], float
@@ -61,7 +65,11 @@ def read_claims(claims: Mapping[Any, Any], variables: Collection[str]) -> list[C
         raise InputError(
             'Nothing is claimed. Pass claims={"name": distribution} or {"name": {"mean": 1}}.'
         )
-    return [claim for key, content in claims.items() for claim in _read(key, content, variables)]
+    read = [claim for key, content in claims.items() for claim in _read(key, content, variables)]
+    names = [claim.name for claim in read]
+    if twice := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"{twice[0]} is claimed twice. Keep one.")
+    return read
 
 
 def moments_of(claim: Claim, shape: tuple[int, ...]) -> Iterator[Claim]:

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from bayescheck.comparisons.own_claims import DENSITIES, EVIDENCE, Claim, moments_of
+from bayescheck.comparisons.own_distributions import quantile_function
 from bayescheck.comparisons.record import DATA, Check, Verdict
 from bayescheck.mcmc.own_model import OwnModel
 from bayescheck.mcmc.reference import Reference
-from bayescheck.problems.arrays import Array
 
 TOLERANCE = 1e-8
 EXACT_LIMIT = 1e-6  # Unknown models get less trust: their noise may be more than round-off.
@@ -28,7 +28,7 @@ def check_exactly(
     checks = {}
     for claim in claims:
         if claim.kind in DENSITIES:
-            check = _density(model, claim, reference, rtol)
+            check = _density(model, claim, reference)
         else:
             check = _moment(claim, reference, rtol) if claim.variables else None
         if check:
@@ -43,30 +43,31 @@ def check_exactly(
         implied = _implied_evidence(model, whole)
         # SciPy's are normalised; a user's function has yet to be shown to be.
         functions = [claim for claim in whole if claim.kind == "logpdf"]
-        if known is not None and not _near(implied, known, rtol):
+        if known is not None and not _near(model, implied, known, 0.0):
             checks |= {
-                c.name: _evidence_check(c.name, implied, known, rtol) for c in functions or whole
+                c.name: _evidence_check(model, c.name, implied, known, 0.0)
+                for c in functions or whole
             }
         evidences |= {claim.name: implied for claim in functions}
         if known is None and EVIDENCE in evidences:
-            checks[EVIDENCE] = _evidence_check(EVIDENCE, evidences[EVIDENCE], implied, rtol)
+            checks[EVIDENCE] = _evidence_check(model, EVIDENCE, evidences[EVIDENCE], implied, rtol)
             if functions and checks[EVIDENCE].verdict == "fail":
                 detail = f"It and the claimed density disagree: that implies {implied:.10g}."
                 checks[EVIDENCE] = replace(checks[EVIDENCE], detail=detail)
         if known is None and not functions:
             return Exactly(checks, evidences, evidence_known=True)
     if known is not None and EVIDENCE in evidences:
-        checks[EVIDENCE] = _evidence_check(EVIDENCE, evidences[EVIDENCE], known, rtol)
+        checks[EVIDENCE] = _evidence_check(model, EVIDENCE, evidences[EVIDENCE], known, rtol)
     return Exactly(checks, evidences, known is not None)
 
 
-def _density(model: OwnModel, claim: Claim, reference: Reference, rtol: float) -> Check | None:
+def _density(model: OwnModel, claim: Claim, reference: Reference) -> Check | None:
     """For a right q, ln p - ln q is the same at every point."""
     shape = reference.draws[claim.variables[0]].shape[2:]
-    marginals = claim.kind == "distribution" and hasattr(claim.content, "ppf")
+    marginals = bool(quantile_function(claim.content))
     if not model.stands_apart(claim.variables, entry_by_entry=marginals):
         implied = moments_of(claim, shape) if claim.kind == "distribution" else ()
-        checks = [check for one in implied if (check := _moment(one, reference, 2 * rtol))]
+        checks = [check for one in implied if (check := _moment(one, reference, 0.0))]
         wrong = [
             replace(c, quantity=claim.name, detail=f"Its {c.quantity.rpartition('.')[2]} is wrong.")
             for c in checks
@@ -84,21 +85,11 @@ def _density(model: OwnModel, claim: Claim, reference: Reference, rtol: float) -
         )
     gaps = heights - claimed
     error = float(np.abs(gaps - np.median(gaps)).max())
-    tolerance = (
-        TOLERANCE + 1e-12 * np.abs(heights).max() + rtol * _sensitivity(variables, claim, claimed)
-    )
+    tolerance = TOLERANCE + 1e-12 * np.abs(heights).max() + 30 * model.noise
     if error <= tolerance:
         return Check(claim.name, DATA, "exact", "pass", error, tolerance, "nats")
     detail = "Its ratio to the model's own density is not constant."
     return Check(claim.name, DATA, "exact", "fail", error, tolerance, "nats", detail=detail)
-
-
-def _sensitivity(variables: dict[str, Array], claim: Claim, claimed: Array) -> float:
-    """Return roughly how far a log density moves for a relative change of 1 in its parameters."""
-    flat = np.column_stack([variables[name].reshape(len(claimed), -1) for name in claim.variables])
-    spread = flat.std(axis=0)
-    reach = np.abs(flat - flat.mean(axis=0)).max(axis=0) * np.abs(flat.mean(axis=0))
-    return float(2 * np.ptp(claimed) + 2 * np.sum(reach[spread > 0] / spread[spread > 0] ** 2))
 
 
 def _covering(model: OwnModel, claims: Sequence[Claim]) -> list[Claim]:
@@ -118,27 +109,35 @@ def _implied_evidence(model: OwnModel, claims: Sequence[Claim]) -> float:
 
 def _known_evidence(reference: Reference) -> float | None:
     exact = reference.exact
-    if EVIDENCE in exact.values and exact.noise[EVIDENCE] < TOLERANCE / 10:
+    if (
+        EVIDENCE in exact.values
+        and max(float(exact.noise[EVIDENCE]), exact.residual) < TOLERANCE / 10
+    ):
         return float(exact.values[EVIDENCE])
     return None
 
 
-def evidence_tolerance(truth: float, rtol: float) -> float:
-    return TOLERANCE + (1e-12 + rtol) * max(abs(truth), 1.0)
+def evidence_tolerance(model: OwnModel, truth: float, rtol: float) -> float:
+    return TOLERANCE + (1e-12 + rtol) * max(abs(truth), 1.0) + 100 * model.noise
 
 
-def _near(value: float, truth: float, rtol: float) -> bool:
-    return abs(value - truth) <= evidence_tolerance(truth, rtol)
+def _near(model: OwnModel, value: float, truth: float, rtol: float) -> bool:
+    return abs(value - truth) <= evidence_tolerance(model, truth, rtol)
 
 
-def _evidence_check(name: str, value: float, truth: float, rtol: float) -> Check:
+def _evidence_check(model: OwnModel, name: str, value: float, truth: float, rtol: float) -> Check:
     error = float(np.nan_to_num(abs(value - truth), nan=1e300))
-    check = Check(name, DATA, "exact", "pass", error, evidence_tolerance(truth, rtol), "nats")
-    if _near(value, truth, rtol):
+    check = Check(
+        name, DATA, "exact", "pass", error, evidence_tolerance(model, truth, rtol), "nats"
+    )
+    if _near(model, value, truth, rtol):
         return check
     detail = f"It should be {truth:.10g}."
     if name != EVIDENCE:
-        detail = f"Its shape is right, but its log is off by the constant {truth - value:.6g}. If that is meant, claim a log_kernel."
+        detail = (
+            f"Its shape is right, but its log is off by the constant {truth - value:.6g}. "
+            "If that is meant, claim a log_kernel."
+        )
     return replace(check, verdict="fail", detail=detail)
 
 
@@ -152,6 +151,10 @@ def _moment(claim: Claim, reference: Reference, rtol: float) -> Check | None:
             if np.isnan(value).any()
             else None
         )
+    if claim.kind == "cov" and not np.allclose(
+        value, value.T, rtol=1e-6 + rtol, atol=1e-6 * np.abs(value).max()
+    ):
+        return Check(claim.name, DATA, "exact", "fail", detail="It is not symmetric.")
     if f"{name}.cov" not in exact.values:
         return None
     mean, cov = (exact.values[f"{name}.{part}"] for part in ("mean", "cov"))

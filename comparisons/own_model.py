@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 
 from bayescheck.comparisons import sampled, sequential
-from bayescheck.comparisons.own_claims import EVIDENCE, Claim, moments_of
+from bayescheck.comparisons.own_claims import EVIDENCE, Claim
+from bayescheck.comparisons.own_distributions import distribution_scores
 from bayescheck.comparisons.own_exact import check_exactly, evidence_tolerance
 from bayescheck.comparisons.record import DATA, Check, Row, Verdict
 from bayescheck.mcmc.own_model import OwnModel
 from bayescheck.mcmc.reference import Reference
-from bayescheck.problems.arrays import Array
 
 NO_CONSTANT = (
     "Its shape is right, but its constant needs the other variables' densities too. "
@@ -62,7 +62,7 @@ def hear_claims(model: OwnModel, claims: Sequence[Claim], rtol: float) -> OwnHea
 
 
 def _allowing_for(model: OwnModel, check: Check, constant: bool, exact: Verdict | None) -> Check:
-    """Draws that may have missed part of the posterior can fail nothing; across modes, nor pass it."""
+    """Draws that may have missed a region fail nothing. With several modes they pass nothing."""
     unsure = check.verdict == "fail" or (len(model.modes) > 1 and exact != "pass")
     if model.blind_spot and (unsure or check.verdict == "inconclusive") and exact != "fail":
         return replace(
@@ -71,7 +71,10 @@ def _allowing_for(model: OwnModel, check: Check, constant: bool, exact: Verdict 
     if constant and check.verdict == "fail":
         return replace(
             check,
-            detail="Its shape is right, but it does not integrate to 1. If that is meant, claim a log_kernel.",
+            detail=(
+                "Its shape is right, but it does not integrate to 1. "
+                "If that is meant, claim a log_kernel."
+            ),
         )
     return check
 
@@ -81,10 +84,7 @@ def _scores(claim: Claim, rtol: float, reference: Reference) -> list[sampled.Sco
     node, shape = reference.nodes[name], reference.draws[name].shape[2:]
     assert node.shape
     if claim.kind == "distribution":
-        if hasattr(claim.content, "ppf"):
-            ratio = np.abs(node.series.mean) / np.sqrt(node.series.variance)
-            return sampled.of_quantiles(node, _Flattened(claim, shape), rtol * (1 + ratio.max()))
-        return [s for one in moments_of(claim, shape) for s in _scores(one, 2 * rtol, reference)]
+        return distribution_scores(claim.content, node, reference.draws[name])
     # A mean's standard error needs a variance, and a variance's needs a fourth moment.
     value, epsilon = claim.numbers(shape)
     if (
@@ -104,20 +104,6 @@ def _evidence_scores(
     model: OwnModel, name: str, value: float, rtol: float, reference: Reference
 ) -> list[sampled.Scores]:
     label = "log evidence" if name == EVIDENCE else f"log evidence implied by {name}"
-    slack = np.array([evidence_tolerance(value, rtol)])
+    slack = np.array([evidence_tolerance(model, value, rtol if name == EVIDENCE else 0.0)])
     scores = sampled.mean_scores([label], model.evidence(reference.stage), np.array([value]), slack)
     return [replace(scores, unit=np.ones(1))]
-
-
-@dataclass(frozen=True, eq=False)
-class _Flattened:
-    """A frozen distribution whose parameters have a variable's shape, for flattened entries."""
-
-    claim: Claim
-    shape: tuple[int, ...]
-
-    def cdf(self, x: Array) -> Array:
-        return np.reshape(self.claim.content.cdf(x.reshape(-1, *self.shape)), x.shape)
-
-    def ppf(self, p: Array) -> Array:
-        return np.reshape(self.claim.content.ppf(p.reshape(-1, *self.shape)), p.shape)

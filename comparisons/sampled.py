@@ -179,7 +179,7 @@ def trouble(nodes: Mapping[str, Node], sample_stats: Mapping[str, Any]) -> str:
     divergences, r_hat, ess = health(nodes, sample_stats)
     signs = [
         (divergences > 0, f"{divergences:,} divergence{'s' * (divergences > 1)}"),
-        (r_hat > MOST_R_HAT, f"R-hat is {r_hat:.3f}, above {MOST_R_HAT}"),
+        (r_hat > MOST_R_HAT, f"R-hat is {r_hat:.4f}, above {MOST_R_HAT}"),
         (ess < LEAST_ESS, f"ESS is {ess:.0f}, below {LEAST_ESS}"),
     ]
     return "; ".join(text for seen, text in signs if seen)

@@ -135,7 +135,7 @@ def _against(
     elif formula and not formula.fixed:
         tolerance = measure.ON_DATA  # The probes judge its maths; here it need only be usable.
     else:
-        tolerance = case.model.tolerance
+        tolerance = answer.tolerance
     found = measure.distance(case, name, answer, seen.truth, tolerance, seen.noise, seen.whitening)
     unit = measure.unit_name(case, name)
     check = Check(name, problem, witness, "pass", found.error, found.tolerance, unit)

@@ -16,7 +16,7 @@ LARGEST_VARIABLE = 1000  # entries, for a covariance matrix to be kept
 
 
 def read_any(survey: Survey) -> tuple[dict[str, Array], float]:
-    """Return exact moments if the posterior is Gaussian, or has few enough dimensions for a grid."""
+    """Return exact moments if the posterior is Gaussian, or small enough for a grid."""
     try:
         fit = fit_gaussian(survey)
     except (np.linalg.LinAlgError, ValueError):
@@ -28,7 +28,7 @@ def read_any(survey: Survey) -> tuple[dict[str, Array], float]:
                 mean, root = fit.moments(rv.name)
                 values |= {f"{rv.name}.mean": mean, f"{rv.name}.cov": root @ root.T}
         return values, fit.residual
-    return (_by_quadrature(survey), 0.0) if survey.density.size in GRID_POINTS else ({}, np.inf)
+    return _by_quadrature(survey) if survey.density.size in GRID_POINTS else ({}, np.inf)
 
 
 def bridge_evidence(survey: Survey, z: Array) -> Series:
@@ -57,10 +57,11 @@ def bridge_evidence(survey: Survey, z: Array) -> Series:
     return replace(chain, mean=np.array([estimate]), variance=variance * chain.ess_mean)
 
 
-def _by_quadrature(survey: Survey) -> dict[str, Array]:
+def _by_quadrature(survey: Survey) -> tuple[dict[str, Array], float]:
     """The trapezium rule on z = sinh(u), which reaches far into the tails.
 
     Each survey has its own spacing and reach, so a grid too coarse or too short shows as noise.
+    The residual is what skipping points changes, which exposes a kink or a step.
     """
     size, own = survey.density.size, np.tanh(survey.points[-1, 0])
     u, spacing = np.linspace(-6 - own, 6 + own, GRID_POINTS[size], retstep=True)
@@ -76,7 +77,9 @@ def _by_quadrature(survey: Survey) -> dict[str, Array]:
             mean = weights[kept] @ flat
             values[f"{name}.mean"] = mean
             values[f"{name}.cov"] = (flat - mean).T * weights[kept] @ (flat - mean)
-    return values
+    coarse = weights.reshape([len(u)] * size)[(slice(None, None, 2),) * size].sum() * 2**size
+    thirds = weights.reshape([len(u)] * size)[(slice(None, None, 3),) * size].sum() * 3**size
+    return values, float(max(abs(coarse - 1), abs(thirds - 1) if size == 1 else 0))
 
 
 def _heights(survey: Survey, points: Array) -> Array:

@@ -21,7 +21,7 @@ POINTS = 200  # at which a claimed density is set against the model's
 LEAST_BFMI = 0.3
 
 
-def compile_model(model: pm.Model) -> tuple[Density, Array]:
+def compile_model(model: pm.Model, starts_like: pm.Model | None = None) -> tuple[Density, Array]:
     """Return a model's density, and its initial point in the unconstrained space."""
     if discrete := [model.values_to_rvs[value].name for value in model.discrete_value_vars]:
         raise InputError(
@@ -31,7 +31,7 @@ def compile_model(model: pm.Model) -> tuple[Density, Array]:
     if not model.free_RVs:
         raise InputError("The model has no free variable, so no posterior. Give it a prior.")
     with progress.task("Compiling the model"):
-        point = model.initial_point(random_seed=0)
+        point = (starts_like or model).initial_point(random_seed=0)
         values = [np.asarray(point[value.name], dtype=float) for value in model.value_vars]
         limits.within("parameters", sum(v.size for v in values), limits.WEIGHTS, "Use fewer.")
         shapes = [value.shape for value in values]
@@ -112,6 +112,17 @@ class OwnModel:
         points = np.vstack([rng.choice(theta, POINTS // 2), around])
         return points[np.isfinite(self._slopes(points).sum(axis=1))]
 
+    @cached_property
+    def noise(self) -> float:
+        """The round-off in ln p, whose terms may be far larger than their sum."""
+        log_density = self.density.seen_from(self._plain)
+        points = self.points[:50] - self.start
+        nudge = 1e-6 * np.median(np.abs(np.diff(points, axis=0)), axis=0)
+        up, here, down = (
+            np.array([log_density(z + k * nudge)[0] for z in points]) for k in (1, 0, -1)
+        )
+        return float(np.quantile(np.abs(up - 2 * here + down), 0.9))
+
     def stands_apart(self, names: Sequence[str], entry_by_entry: bool) -> bool:
         """Say whether free variables are independent of the rest, and if asked of each other.
 
@@ -136,7 +147,7 @@ class OwnModel:
         return True
 
     def log_joint(self, names: Sequence[str]) -> tuple[dict[str, Array], Array]:
-        """Return the variables and ln p, without Jacobians, at points that differ in `names` only."""
+        """Return the variables and ln p, without Jacobians, where only `names` change."""
         points = np.where(self._mask(names), self.points, self.points[0])
         data = list(self.density.data.values())
         heights = self.density.program.log_terms(self.density.split(points), data)[0]

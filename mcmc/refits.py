@@ -16,7 +16,7 @@ from bayescheck.problems.arrays import Array
 from bayescheck.problems.errors import BayescheckError, InputError
 
 # A fit that diverges or mixes slowly is run again: longer, by this factor, and with more care.
-ATTEMPTS = ((1, nuts.Tuning(40)), (3, nuts.Tuning(200, 0.95)), (10, nuts.Tuning(500, 0.99)))
+ATTEMPTS = ((1, nuts.Tuning(30, 0.7)), (3, nuts.Tuning(200, 0.95)), (10, nuts.Tuning(500, 0.99)))
 
 
 class FailedFit(BayescheckError):
@@ -67,8 +67,14 @@ class Refittable:
             )
             for rv in model.observed_RVs
         }
-        refittable = pm.observe(model, slots)
-        self._base, self._start = compile_model(refittable)
+        # PyMC will not copy a model that has initial values, so they are set aside meanwhile.
+        initial = dict(model.rvs_to_initial_values)
+        model.rvs_to_initial_values.update(dict.fromkeys(initial))
+        try:
+            refittable = pm.observe(model, slots)
+        finally:
+            model.rvs_to_initial_values.update(initial)
+        self._base, self._start = compile_model(refittable, starts_like=model)
         self._constrained = Program(remove_value_transforms(refittable))
 
     def shapes(self) -> dict[str, tuple[int, ...]]:

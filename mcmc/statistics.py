@@ -1,5 +1,6 @@
 """Moments, Monte Carlo errors and diagnostics of draws, by ArviZ."""
 
+import contextlib
 import warnings
 
 import numpy as np
@@ -88,4 +89,8 @@ def _shape(chains: Array) -> Shape:
 def _tail_index(chains: Array) -> float:
     if chains.size < 100 or np.unique(chains).size < chains.size / 10:
         return 0.0  # Too few values to fit a tail to.
-    return float(array_stats.pareto_khat(chains / chains.std(), r_eff=1.0, tail="both"))
+    indices = [0.0]
+    for tail in ("left", "right"):
+        with contextlib.suppress(ValueError):  # A tail that has underflowed to one value.
+            indices.append(array_stats.pareto_khat(chains / chains.std(), r_eff=1.0, tail=tail))
+    return float(np.nanmax(indices))

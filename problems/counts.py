@@ -48,7 +48,7 @@ class DirichletMultinomial(Problem):
     classes: tuple[str, ...] = ()
 
     def inputs(self) -> dict[str, Any]:
-        return {"alpha": self.alpha, "m": self.m, "N": int(self.m.sum())}
+        return {"alpha": self.alpha, "m": self.m.astype(int), "N": int(self.m.sum())}
 
     def sizes(self) -> dict[str, int]:
         return {"N": int(self.m.sum()), "C": len(self.m)}
@@ -61,11 +61,19 @@ class DirichletMultinomial(Problem):
         }
 
     def simulate(self, rng: np.random.Generator) -> tuple[Nodes, Self]:
-        mu = rng.dirichlet(self.alpha)
+        mu = draw_dirichlet(self.alpha, rng, 1)[0]
         return {"mu": mu}, replace(self, m=rng.multinomial(int(self.m.sum()), mu).astype(float))
 
     def log_likelihood(self, nodes: Nodes) -> Array:
         return _weighted_logs(self.m, nodes["mu"])
+
+
+def draw_dirichlet(alpha: Array, rng: np.random.Generator, size: int) -> Array:
+    """Return draws (size, C), through logs: NumPy's own rounds small entries to 0 for a small α."""
+    shape = (size, len(alpha))
+    logs = np.log(rng.gamma(alpha + 1, size=shape)) - rng.exponential(size=shape) / alpha
+    gammas = np.exp(logs - logs.max(axis=1, keepdims=True))
+    return np.asarray(gammas / gammas.sum(axis=1, keepdims=True))
 
 
 def _weighted_logs(counts: Any, probabilities: Array) -> Array:

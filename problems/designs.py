@@ -32,6 +32,11 @@ SPECIAL_SHAPES: dict[str, Settings] = {
 }
 
 
+def plain_kind(asked: frozenset[str]) -> str:
+    """Where any basis will do, a formula that asks for the degree gets a polynomial."""
+    return "polynomial" if "degree" in asked else "columns"
+
+
 def probe_design(
     numbers: Numbers, kind: str, rows: int, weights: int, queries: int
 ) -> dict[str, Any]:

@@ -8,7 +8,7 @@ import numpy as np
 
 from bayescheck.problems import arrays
 from bayescheck.problems.arrays import Array
-from bayescheck.problems.designs import LADDER, SHAPES, SPECIAL_SHAPES, probe_design
+from bayescheck.problems.designs import LADDER, SHAPES, SPECIAL_SHAPES, plain_kind, probe_design
 from bayescheck.problems.errors import InputError
 from bayescheck.problems.probes import Numbers, Probes, Settings
 from bayescheck.problems.problem import Nodes, Weighted, describe
@@ -112,7 +112,7 @@ def _probe(
     scale: float = 1.0,
 ) -> LinearGaussian:
     """`scale` is the unit of t; α and β follow it, so the conditioning stays the same."""
-    kind = {"curve-fit": "polynomial", "rvm": "kernel"}.get(model, "columns")
+    kind = {"curve-fit": "polynomial", "rvm": "kernel"}.get(model, plain_kind(asked))
     design = probe_design(numbers, kind, rows, weights, queries)
     level = (alpha or numbers.precision(0.3, 0.7)) / scale**2
     prior: dict[str, Any] = {"alpha": level}
@@ -158,7 +158,7 @@ def _probes(model: str) -> Probes:
         ),
         special=special,
         ladder=LADDER,
-        optional=frozenset({"m0", "S0", "alpha"} if model == "linear" else ()),
+        optional=frozenset({"m0", "S0", "alpha", "A", "degree"} if model == "linear" else ()),
     )
 
 

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayescheck.problems.arrays import Array
-from bayescheck.problems.designs import LADDER, SHAPES, SPECIAL_SHAPES, probe_design
+from bayescheck.problems.designs import LADDER, SHAPES, SPECIAL_SHAPES, plain_kind, probe_design
 from bayescheck.problems.probes import Numbers, Probes
 from bayescheck.problems.problem import Nodes, Weighted, describe
 
@@ -51,7 +51,9 @@ def _probe(
     alpha: float | None = None,
 ) -> Logistic:
     sparse = model == "rvm-classifier"
-    design = probe_design(numbers, "kernel" if sparse else "columns", rows, weights, queries)
+    design = probe_design(
+        numbers, "kernel" if sparse else plain_kind(asked), rows, weights, queries
+    )
     level = alpha or numbers.precision(0.3, 0.7)
     unequal = np.ones(weights) if alpha else numbers.precisions(weights, 0.5, 4)
     # Two ones to each zero: with even classes the mode sits near 0, where many slips vanish.
@@ -69,6 +71,7 @@ PROBES = {
         sweep=(*SHAPES, {"alpha": 6.0}),
         special={**SPECIAL_SHAPES, "when α = 1": {"alpha": 1.0}},
         ladder=LADDER,
+        optional=frozenset({"degree"} if model == "logistic" else ()),
     )
     for model in ("logistic", "rvm-classifier")
 }

@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 
 from bayescheck.problems.arrays import Array
-from bayescheck.problems.designs import LADDER, SHAPES, SPECIAL_SHAPES, probe_design
+from bayescheck.problems.designs import LADDER, SHAPES, SPECIAL_SHAPES, plain_kind, probe_design
 from bayescheck.problems.probes import Numbers, Probes
 from bayescheck.problems.problem import Nodes, Weighted, describe
 
@@ -55,7 +55,7 @@ def _probe(
         S0=np.eye(weights) if unit_prior else numbers.covariance(weights),
         a0=numbers.precision(5, 8),
         b0=numbers.precision(1.5, 3),
-        **probe_design(numbers, "columns", rows, weights, queries),
+        **probe_design(numbers, plain_kind(asked), rows, weights, queries),
     )
 
 
@@ -72,4 +72,5 @@ PROBES = Probes(
         "when S0 = I": {"unit_prior": True},
     },
     ladder=LADDER,
+    optional=frozenset({"degree"}),
 )

@@ -5,6 +5,8 @@ import pytest
 from hypothesis import settings
 
 pytest_plugins = ["pytester"]
+# The workers are the parallelism; they inherit this, and BLAS threads would only contend.
+os.environ.setdefault("OMP_NUM_THREADS", "1")
 
 settings.register_profile("repeatable", deadline=None, derandomize=True, max_examples=50)
 settings.load_profile("repeatable")

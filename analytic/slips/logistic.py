@@ -7,6 +7,7 @@ from scipy.special import expit, log_expit
 
 from bayescheck.analytic.slips.textbook import (
     INVERSION_SLIPS,
+    Rule,
     Textbook,
     along,
     inverse,
@@ -32,6 +33,35 @@ def _evidence_terms(
     }
 
 
+_SLIPS: dict[str, dict[str, Rule]] = {
+    "posterior_mean": {
+        "this is one Newton step from zero; the steps must go on until they settle": (
+            lambda Phi, t, A: np.linalg.solve(A + Phi.T @ Phi / 4, Phi.T @ (t - 0.5))
+        ),
+    },
+    "posterior_precision": {
+        "the weights y(1 - y) are missing from ΦᵀBΦ": lambda Phi, A: A + Phi.T @ Phi,
+        "the curvature is taken at w = 0, not at the mode": (lambda Phi, A: A + Phi.T @ Phi / 4),
+        "y stands where y(1 - y) belongs": lambda Phi, A, posterior_mean: (
+            A + Phi.T * expit(Phi @ posterior_mean) @ Phi
+        ),
+    },
+    "posterior_cov": INVERSION_SLIPS,
+    "predictive_prob": {
+        "it is not moderated: σ(μ) stands where σ(κμ) belongs": (
+            lambda activation_mean: expit(activation_mean)
+        ),
+        "κ lacks its square root": lambda activation_mean, activation_var: expit(
+            activation_mean / (1 + np.pi * activation_var / 8)
+        ),
+        "the activation is divided by κ, where it should be multiplied": (
+            lambda activation_mean, activation_var: expit(
+                activation_mean * np.sqrt(1 + np.pi * activation_var / 8)
+            )
+        ),
+    },
+}
+
 TEXTBOOK = Textbook(
     rules={
         "posterior_precision": summed(_precision_terms),
@@ -43,37 +73,6 @@ TEXTBOOK = Textbook(
         ),
         "log_evidence": summed(_evidence_terms),
     },
-    slips=listed(
-        {
-            "posterior_mean": {
-                "this is one Newton step from zero; the steps must go on until they settle": (
-                    lambda Phi, t, A: np.linalg.solve(A + Phi.T @ Phi / 4, Phi.T @ (t - 0.5))
-                ),
-            },
-            "posterior_precision": {
-                "the weights y(1 - y) are missing from ΦᵀBΦ": lambda Phi, A: A + Phi.T @ Phi,
-                "the curvature is taken at w = 0, not at the mode": (
-                    lambda Phi, A: A + Phi.T @ Phi / 4
-                ),
-                "y stands where y(1 - y) belongs": lambda Phi, A, posterior_mean: (
-                    A + Phi.T * expit(Phi @ posterior_mean) @ Phi
-                ),
-            },
-            "posterior_cov": INVERSION_SLIPS,
-            "predictive_prob": {
-                "it is not moderated: σ(μ) stands where σ(κμ) belongs": (
-                    lambda activation_mean: expit(activation_mean)
-                ),
-                "κ lacks its square root": lambda activation_mean, activation_var: expit(
-                    activation_mean / (1 + np.pi * activation_var / 8)
-                ),
-                "the activation is divided by κ, where it should be multiplied": (
-                    lambda activation_mean, activation_var: expit(
-                        activation_mean * np.sqrt(1 + np.pi * activation_var / 8)
-                    )
-                ),
-            },
-        }
-    ),
+    slips=listed(_SLIPS),
     terms={"posterior_precision": _precision_terms, "log_evidence": _evidence_terms},
 )

@@ -11,7 +11,7 @@ from typing import Any
 
 import numpy as np
 
-Rule = Callable[..., Any]  # takes inputs and other quantities by name
+type Rule = Callable[..., Any]  # takes inputs and other quantities by name
 
 LOG_2PI = float(np.log(2 * np.pi))
 
@@ -31,7 +31,7 @@ class Textbook:
     terms: Mapping[str, Rule] = field(default_factory=dict)
 
 
-def listed(table: Mapping[str, Mapping[str, Rule]]) -> list[Slip]:
+def listed(table: dict[str, dict[str, Rule]]) -> list[Slip]:
     """Return the slips in a table by quantity, then by their words."""
     return [Slip(name, words, rule) for name, of in table.items() for words, rule in of.items()]
 

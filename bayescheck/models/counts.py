@@ -1,4 +1,4 @@
-"""`beta-binomial` and `dirichlet`. The solution of each is its prior's parameters and its counts."""
+"""`beta-binomial` and `dirichlet`. Each one's solution is its prior's parameters and counts."""
 
 from functools import partial
 from typing import Any
@@ -72,7 +72,9 @@ BETA_BINOMIAL = _model(
     example=partial(examples.outcomes, 0.3, 0.7),
     assumptions=(
         Equation("prior", "the prior", r"p(\mu) = \mathrm{Beta}(\mu \mid a, b)", "2.13"),
-        Equation("likelihood", "the likelihood", r"p(m \mid \mu) = \mathrm{Bin}(m \mid N, \mu)", "2.9"),
+        Equation(
+            "likelihood", "the likelihood", r"p(m \mid \mu) = \mathrm{Bin}(m \mid N, \mu)", "2.9",
+        ),
     ),
     inputs={
         "a": "the prior's parameter for ones",
@@ -91,7 +93,9 @@ BETA_BINOMIAL = _model(
             "posterior_b", "()", "the posterior's parameter for zeros", "b_N = b + l", "2.17, 2.18",
             lambda p, s: counts.posterior(*s)[1], "positive", "density", node="mu", marginal=_coin,
         ),
-        _coin_mean("posterior_mean", "()", "the posterior mean", r"E[\mu] = \frac{a_N}{a_N + b_N}", "2.15"),
+        _coin_mean(
+            "posterior_mean", "()", "the posterior mean", r"E[\mu] = \frac{a_N}{a_N + b_N}", "2.15",
+        ),
         Quantity(
             "posterior_var", "()", "the posterior variance",
             r"\mathrm{var}[\mu] = \frac{a_N b_N}{(a_N + b_N)^2 (a_N + b_N + 1)}", "2.16",
@@ -146,7 +150,8 @@ DIRICHLET = _model(
             "predictive_prob", "(C,)", "the chance of each class on the next trial",
             r"p(x = k \mid \mathcal{D}) = E[\mu_k]", "2.19, 2.41",
         ),
-        *_evidences(r"\frac{B(\alpha + \mathbf{m})}{B(\alpha)}", r"\frac{N!}{\prod_k m_k!}", "2.34, 2.38"),
+        *_evidences(r"\frac{B(\alpha + \mathbf{m})}{B(\alpha)}", r"\frac{N!}{\prod_k m_k!}",
+        "2.34, 2.38"),
     ),
     probes=DIE_PROBES,
     solve=lambda p: (p.alpha, p.m),

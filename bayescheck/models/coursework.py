@@ -52,7 +52,8 @@ COMMON = [
     ),
     Quantity(
         "sequential_mean", "(M,)", "the mean after one more row",
-        r"\mathbf{m}_n = S_n (S_{n-1}^{-1} \mathbf{m}_{n-1} + \beta \phi_n t_n)", "3.50, exercise 3.8",
+        r"\mathbf{m}_n = S_n (S_{n-1}^{-1} \mathbf{m}_{n-1} + \beta \phi_n t_n)",
+        "3.50, exercise 3.8",
         lambda p, s: _updated(p).mean, "mean", "moment",
         node="w", spread=weight_variances, same_as="posterior_mean", core=False,
     ),
@@ -124,7 +125,8 @@ MANY_ALPHAS = [
     ),
     _hyper(
         "best_alpha", "(M,)", "the best αᵢ with the others held, which may be infinite",
-        r"\alpha_i = \frac{s_i^2}{q_i^2 - s_i} \text{ if } q_i^2 > s_i, \text{ else } \infty", "7.101",
+        r"\alpha_i = \frac{s_i^2}{q_i^2 - s_i} \text{ if } q_i^2 > s_i, \text{ else } \infty",
+        "7.101",
         lambda p, s: updates.best_alpha(*_sparsity_and_quality(p, s)), "plain",
         may_be_infinite=True,
     ),

@@ -29,12 +29,14 @@ GP = Model(
     assumptions=(
         Equation(
             "prior", "the prior, with k the kernel over α",
-            r"p(\mathbf{y}) = \mathcal{N}(\mathbf{y} \mid \mathbf{0}, K), \quad K_{nm} = k(x_n, x_m)",
+            r"p(\mathbf{y}) = \mathcal{N}(\mathbf{y} \mid \mathbf{0}, "
+            r"K), \quad K_{nm} = k(x_n, x_m)",
             "6.60",
         ),
         Equation(
             "likelihood", "the likelihood",
-            r"p(\mathbf{t} \mid \mathbf{y}) = \mathcal{N}(\mathbf{t} \mid \mathbf{y}, \beta^{-1} I), "
+            r"p(\mathbf{t} \mid \mathbf{y}) = \mathcal{N}(\mathbf{t} "
+            r"\mid \mathbf{y}, \beta^{-1} I), "
             r"\quad C = K + \beta^{-1} I", "6.59, 6.62",
         ),
     ),
@@ -60,7 +62,8 @@ GP = Model(
         ),
         Quantity(
             "log_evidence", "()", "the log evidence",
-            r"\ln p(\mathbf{t}) = -\frac{1}{2} \ln |C| - \frac{1}{2} \mathbf{t}^T C^{-1} \mathbf{t} "
+            r"\ln p(\mathbf{t}) = -\frac{1}{2} \ln |C| - "
+            r"\frac{1}{2} \mathbf{t}^T C^{-1} \mathbf{t} "
             r"- \frac{N}{2} \ln 2 \pi", "6.69",
             lambda p, s: gp.log_evidence(s), "log", "density",
         ),

@@ -25,13 +25,17 @@ LIKELIHOOD = (
     r"p(\mathbf{t} \mid \mathbf{w}) = \mathcal{N}(\mathbf{t} \mid \Phi \mathbf{w}, \beta^{-1} I)"
 )
 ISOTROPIC = r"p(\mathbf{w}) = \mathcal{N}(\mathbf{w} \mid \mathbf{0}, \alpha^{-1} I)"
-ARD = r"p(\mathbf{w}) = \mathcal{N}(\mathbf{w} \mid \mathbf{0}, A^{-1}), \quad A = \mathrm{diag}(\alpha_i)"
+ARD = (
+    r"p(\mathbf{w}) = \mathcal{N}(\mathbf{w} \mid \mathbf{0}, "
+    r"A^{-1}), \quad A = \mathrm{diag}(\alpha_i)"
+)
 EVIDENCE = r"\ln p(\mathbf{t}) = \ln \mathcal{N}(\mathbf{t} \mid %s, \beta^{-1} I + %s)"
 
 CHAPTER_1: dict[str, Written] = {
     "prior": (ISOTROPIC, "1.65"),
     "likelihood": (
-        r"p(\mathbf{t} \mid \mathbf{w}) = \prod_{n=1}^{N} \mathcal{N}(t_n \mid \phi(x_n)^T \mathbf{w}, \beta^{-1})",
+        r"p(\mathbf{t} \mid \mathbf{w}) = \prod_{n=1}^{N} \mathcal{N}(t_n "
+        r"\mid \phi(x_n)^T \mathbf{w}, \beta^{-1})",
         "1.61",
     ),
     "precision": (r"S^{-1} = \alpha I + \beta \sum_{n=1}^{N} \phi(x_n) \phi(x_n)^T", "1.72"),
@@ -98,7 +102,10 @@ def _model(
             "predictive_var", "(K,)", "the variance of a new target, noise included",
             *book["new variance"], _new_variance, "variance", "moment", node="t_new",
         ),
-        Quantity("log_evidence", "()", "the log evidence", *book["evidence"], _evidence, "log", "density"),
+        Quantity(
+            "log_evidence", "()", "the log evidence", *book["evidence"],
+            _evidence, "log", "density",
+        ),
         *coursework.COMMON,
         *more,
     )  # fmt: skip

@@ -16,9 +16,6 @@ from bayescheck.models.linear import ARD, INPUTS, ISOTROPIC
 from bayescheck.problems import examples, limits
 from bayescheck.problems.logistic import PROBES, Logistic
 
-# The mode is found by iteration, and `scipy.optimize` stops about this far from it by default.
-MODE_TOLERANCE = 3e-4
-
 
 def _activation_variance(problem: Logistic, posterior: Gaussian) -> Any:
     return posterior.variance_along(problem.Phi_new)
@@ -34,13 +31,15 @@ def _model(name: str, prior: weights.Written, numbers: tuple[str, str, str], **r
         (r"S^{-1} = A + \Phi^T B \Phi, \quad B = \mathrm{diag}(y_n (1 - y_n))", curvature),
         (r"S = (A + \Phi^T B \Phi)^{-1}", curvature),
         (
-            r"A \mathbf{m} = \Phi^T (\mathbf{t} - \mathbf{y}), \quad \mathbf{y} = \sigma(\Phi \mathbf{m})",
+            r"A \mathbf{m} = \Phi^T (\mathbf{t} - \mathbf{y}), "
+            r"\quad \mathbf{y} = \sigma(\Phi \mathbf{m})",
             mode,
         ),
     )
     meanings = ("the curvature at the mode", "the Laplace covariance", "the posterior's mode")
+    renamed = zip(moments, meanings, strict=True)
     quantities = by_name(
-        *(replace(q, meaning=m, route="derivative") for q, m in zip(moments, meanings, strict=True)),
+        *(replace(quantity, meaning=meaning, route="derivative") for quantity, meaning in renamed),
         Quantity(
             "activation_mean", "(K,)", "the mean of the activation wᵀφ",
             r"\mu_a = \mathbf{m}^T \phi(x)", "4.149", lambda p, s: p.Phi_new @ s.mean,
@@ -53,17 +52,22 @@ def _model(name: str, prior: weights.Written, numbers: tuple[str, str, str], **r
         ),
         Quantity(
             "predictive_prob", "(K,)", "the moderated probability of class 1",
-            r"p(t = 1 \mid x) = \sigma(\kappa \mu_a), \quad \kappa = (1 + \pi \sigma_a^2 / 8)^{-1/2}",
+            r"p(t = 1 \mid x) = \sigma(\kappa \mu_a), "
+            r"\quad \kappa = (1 + \pi \sigma_a^2 / 8)^{-1/2}",
             "4.154, 4.155", lambda p, s: logistic.predictive_probability(s, p.Phi_new),
             "mean", "analytic", node="p_new", spread=lambda p, s: np.full(len(p.x_new), 0.25),
         ),
         Quantity(
             "log_evidence", "()", "the Laplace approximation to the log evidence",
-            r"p(\mathbf{t}) \approx p(\mathbf{t} \mid \mathbf{m}) \, p(\mathbf{m}) (2 \pi)^{M/2} |S|^{1/2}",
+            r"p(\mathbf{t}) \approx p(\mathbf{t} \mid \mathbf{m}) \, "
+            r"p(\mathbf{m}) (2 \pi)^{M/2} |S|^{1/2}",
             evidence, _evidence, "log", "derivative",
         ),
     )  # fmt: skip
-    likelihood = r"p(\mathbf{t} \mid \mathbf{w}) = \prod_n y_n^{t_n} (1 - y_n)^{1 - t_n}, \quad y_n = \sigma(\mathbf{w}^T \phi_n)"
+    likelihood = (
+        r"p(\mathbf{t} \mid \mathbf{w}) = \prod_n y_n^{t_n} (1 - y_n)^{1 - t_n}, "
+        r"\quad y_n = \sigma(\mathbf{w}^T \phi_n)"
+    )
     return Model(
         name=name,
         assumptions=(
@@ -82,7 +86,7 @@ def _model(name: str, prior: weights.Written, numbers: tuple[str, str, str], **r
         draws="",
         labels=True,
         approximate=True,
-        tolerance=MODE_TOLERANCE,
+        iterated="posterior_mean",
         **rest,
     )
 

@@ -72,7 +72,8 @@ UNKNOWN_NOISE = Model(
             spread=lambda p, s: np.diag(s.weights.cov) * s.rate / s.shape,
         ),
         Quantity(
-            "posterior_shape", "()", "the shape of β's posterior", r"a_N = a_0 + \frac{N}{2}", "3.113",
+            "posterior_shape", "()", "the shape of β's posterior", r"a_N = a_0 + \frac{N}{2}",
+            "3.113",
             lambda p, s: s.shape, "positive", "density", node="beta", marginal=_noise,
         ),
         Quantity(

@@ -78,7 +78,7 @@ def test_ranks_depend_on_the_seed_alone():
 
 def test_a_users_model_is_tested_only_against_their_own_simulator():
     with pm.Model() as model:
-        scale = pm.Gamma("precision", 3, 1)
+        scale = pm.Gamma("precision", 3, 1, initval=2)
         pm.Normal("y", 0, sigma=scale, observed=np.ones(6))
 
     def simulate(rng):
@@ -105,3 +105,17 @@ def test_uniform_ranks_give_valid_p_values():
     rng = np.random.default_rng(0)
     p = np.array([ranks.uniformity(rng.integers(0, ranks.DRAWS + 1, 200))[0] for _ in range(4000)])
     assert np.mean(p < 0.01) < 0.01 + 3 * np.sqrt(0.01 / 4000)
+
+
+def test_a_lopsided_covariance_is_no_distribution():
+    result = bc.calibrate(
+        PROBLEM, simulations=100, posterior_cov=lambda Phi, A, beta: np.tril(cov(Phi, A, beta))
+    )
+    assert result.verdict == "fail"
+
+
+def test_priors_that_underflow_are_not_blamed_on_the_formula():
+    vague = bc.unknown_noise([0, 1, 2], [1, 2, 2], a0=1e-3, b0=1e-3)
+    assert bc.calibrate(vague, posterior_shape=lambda a0, N: a0 + N / 2).verdict == "inconclusive"
+    sparse = bc.dirichlet(m=[5, 0, 0, 2], alpha=0.05)
+    assert bc.calibrate(sparse, posterior_alpha=lambda alpha, m: alpha + m).verdict == "pass"

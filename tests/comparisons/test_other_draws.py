@@ -66,3 +66,9 @@ def test_our_own_nuts_draws_pass_and_shifted_ones_fail(model):
 def test_draws_that_cannot_be_read_are_refused(draws, words):
     with pytest.raises(bc.InputError, match=words):
         bc.verify(PROBLEM, from_draws=draws)
+
+
+def test_right_draws_that_round_to_one_do_not_fail():
+    draws = np.random.default_rng(0).beta(10.1, 0.1, (4, 1000))
+    result = bc.verify(bc.beta_binomial(m=10, l=0, a=0.1, b=0.1), from_draws=draws)
+    assert result.verdict == "inconclusive"

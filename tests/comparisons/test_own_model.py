@@ -100,3 +100,43 @@ def test_bad_claims_and_discrete_parameters_are_refused():
         pm.Poisson("k", 3)
     with pytest.raises(bc.InputError, match="discrete parameter k"):
         bc.verify(discrete, claims={"k": {"mean": 3}})
+
+
+def test_a_dependent_variables_distribution_is_tested_in_its_shape_and_its_dependence():
+    with pm.Model() as model:
+        precision = pm.Gamma("precision", 3, 3)
+        pm.Deterministic("w", pm.Normal("z", shape=2) / precision**0.5)
+    claims = {
+        "pass": {"w": stats.multivariate_t([0, 0], df=6)},
+        "fail": {"w": stats.multivariate_normal([0, 0], 1.5)},  # the right two moments
+    }
+    for verdict, claim in claims.items():
+        assert bc.verify(model, claims=claim).verdict == verdict
+    for wrong in (
+        stats.multivariate_t([0, 0], [[1, 0.5], [0.5, 1]], 6),
+        {"cov": [[1.5, 5], [-5, 1.5]]},
+    ):
+        assert bc.verify(model, claims={"w": wrong}).verdict == "fail"
+    assert bc.verify(model, claims={"z": stats.Normal()}).verdict == "pass"
+
+
+def test_round_off_in_large_counts_is_allowed_for_and_a_wrong_width_is_not():
+    with pm.Model() as model:
+        pm.Poisson("c", pm.Gamma("r", 2, 1), observed=np.full(365, 100_000))
+    assert bc.verify(model, claims={"r": stats.gamma(2 + 365e5, scale=1 / 366)}).verdict == "pass"
+    wide = stats.gamma(365e4, scale=1 / 36.6)
+    assert bc.verify(model, claims={"r": wide}, rtol=1e-3).verdict == "fail"
+
+
+def test_quadrature_is_not_trusted_across_a_kink():
+    with pm.Model() as model:
+        pm.Normal("y", pm.Laplace("mu", 0, 1), observed=[0.3])
+    halves = [np.exp(0.5 - y) * stats.norm.cdf(y - 1) / 2 for y in (0.3, -0.3)]
+    result = bc.verify(model, claims={"log_evidence": np.log(sum(halves))})
+    assert verdicts(result) == {"log_evidence": {"sampled": "pass"}}
+
+
+def test_a_posterior_that_underflows_fails_nothing():
+    with pm.Model() as model:
+        pm.Poisson("c", pm.Gamma("r", 0.01, 0.01), observed=[0, 0])
+    assert bc.verify(model, claims={"r": stats.gamma(0.01, scale=1 / 2.01)}).verdict != "fail"

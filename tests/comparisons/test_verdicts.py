@@ -63,7 +63,7 @@ def test_every_slip_in_the_table_fails_and_is_named_as_itself(model):
 @pytest.mark.parametrize("model", MODELS)
 def test_a_small_error_in_any_one_quantity_fails(model):
     entry = MODELS[model]
-    factor = 1 + 100 * entry.tolerance
+    factor = 1.01 if entry.iterated else 1 + 1e-6
     for name in entry.quantities:
         scaled = Formula(
             name, lambda problem, n=name: Case(entry, problem)[n] * factor, ("problem",)
@@ -273,3 +273,36 @@ def test_query_points_that_nuts_does_not_sample_are_still_checked():
     assert bc.verify(problem, predictive_mean=claimed).verdict == "pass"
     claimed[1] += 0.01
     assert bc.verify(problem, predictive_mean=claimed).verdict == "fail"
+
+
+def test_a_formula_may_build_its_own_polynomial_design():
+    def own(x, degree, A, beta):
+        return cov(np.vander(x, degree + 1, increasing=True), A, beta)
+
+    problem = bc.linear(X, T, degree=2, alpha=1, beta=3)
+    assert bc.verify(problem, posterior_cov=own).verdict == "pass"
+
+
+def test_a_prior_mean_and_matrix_together_are_probed_with_a_full_prior():
+    def diagonal_only(Phi, t, A, m0, beta):
+        return cov(Phi, A, beta) @ (np.diag(A) * m0 + beta * Phi.T @ t)
+
+    assert bc.verify("linear", posterior_mean=diagonal_only).verdict == "fail"
+
+
+def test_a_little_jitter_passes_and_more_is_pointed_out():
+    def mean(jitter):
+        return lambda K, K_new, t, beta: (
+            K_new @ np.linalg.solve(K + (1 / beta + jitter) * np.eye(len(t)), t)
+        )
+
+    assert bc.verify("gp", predictive_mean=mean(1e-10)).verdict == "pass"
+    assert "jitter" in bc.verify("gp", predictive_mean=mean(1e-6)).findings[0].mistake
+
+
+def test_a_laplace_formula_that_is_handed_the_mode_is_held_to_eight_digits():
+    def curvature(Phi, A, posterior_mean):
+        y = 1 / (1 + np.exp(-Phi @ posterior_mean))
+        return (A + Phi.T * (y * (1 - y)) @ Phi) * (1 + 1e-6)
+
+    assert bc.verify("logistic", posterior_precision=curvature).verdict == "fail"

@@ -14,11 +14,13 @@ import numpy as np
 import bayescheck as bc
 
 def test_right():
-    result = bc.assert_correct("linear", posterior_precision=lambda Phi, A, beta: A + beta * Phi.T @ Phi)
+    right = lambda Phi, A, beta: A + beta * Phi.T @ Phi
+    result = bc.assert_correct("linear", posterior_precision=right)
     assert result.run.seed == 7
 
 def test_wrong():
-    bc.assert_correct("linear", posterior_precision=lambda Phi, alpha, beta: alpha + beta * Phi.T @ Phi)
+    wrong = lambda Phi, alpha, beta: alpha + beta * Phi.T @ Phi
+    bc.assert_correct("linear", posterior_precision=wrong)
 """
 
 
@@ -38,7 +40,7 @@ def test_a_run_that_does_not_use_the_plugin_imports_nothing_more(pytester):
         """
         import sys
         def test_imports():
-            ours = {name for name in sys.modules if name.startswith(("bayescheck", "scipy", "pymc"))}
+            ours = {n for n in sys.modules if n.startswith(("bayescheck", "scipy", "pymc"))}
             assert ours == {"bayescheck", "bayescheck.pytest_plugin"}
         """
     )
