@@ -9,12 +9,12 @@ import numpy as np
 
 from bayescheck import outcome, verification
 from bayescheck import simulations as runner
-from bayescheck.comparisons import ranks
+from bayescheck.comparisons.calibration import hear_ranks
 from bayescheck.comparisons.case import Case
 from bayescheck.comparisons.claims import Answers, Formula, Formulas, rests_on
 from bayescheck.comparisons.judgement import overall
 from bayescheck.comparisons.model import Model
-from bayescheck.comparisons.record import DATA, Calibration, Check, Finding, Verdict
+from bayescheck.comparisons.record import DATA
 from bayescheck.mcmc import references
 from bayescheck.mcmc.reference import Settings
 from bayescheck.problems import arrays, limits
@@ -23,8 +23,6 @@ from bayescheck.problems.problem import spread
 from bayescheck.result import Result
 
 QUERIES = 3
-LEAST_SIMULATIONS = 100  # With fewer, a posterior half a standard deviation off would pass.
-TOLERATED_FAILURES = 0.01  # More failed fits than this could skew the ranks by themselves.
 SAMPLER_ONLY = (
     "The model simulated its own data, so only the sampler was tested. "
     "Pass simulate= to test the model too."
@@ -92,12 +90,14 @@ def calibrate(
     executor = executor or (
         None if by_formulas or count <= 4 * runner.BATCH else runner.all_cores()
     )
-    outcomes = runner.run_all(simulation, inputs, settings.seed, executor)
-    found = _conclude(outcomes)
-    if SAMPLER_ONLY in notes:
-        found["summary"] += " Only the sampler was tested."
+    heard = hear_ranks(runner.run_all(simulation, inputs, settings.seed, executor))
+    caveat = " Only the sampler was tested." if SAMPLER_ONLY in notes else ""
     return Result(
-        **found,
+        verdict=overall(check.verdict for check in heard.checks),
+        summary=heard.summary + caveat,
+        checks=heard.checks,
+        findings=heard.findings,
+        calibration=heard.calibration,
         **described,
         shown=DATA,
         values={},
@@ -132,9 +132,8 @@ def _to_draw_from(case: Case, formulas: Formulas) -> tuple[Formulas, list[str]]:
     for name in needed:
         Answers(case, joined)[name]  # An input that the problem lacks is refused here, at once.
     unused = [name for name in formulas if name not in used]
-    return joined, [f"Not calibrated, as no draw depends on it: {outcome.listed(unused)}."] * bool(
-        unused
-    )
+    note = f"Not calibrated, as no draw depends on it: {outcome.listed(unused)}."
+    return joined, [note] if unused else []
 
 
 def _simulate(model: Any, simulate: Simulator | None, count: int, seed: int) -> Sequence[Any]:
@@ -157,73 +156,3 @@ def _simulate(model: Any, simulate: Simulator | None, count: int, seed: int) -> 
                 )
         simulated.append({name: np.array(values[name]) for name in shapes})
     return simulated
-
-
-def _conclude(outcomes: Sequence[runner.Outcome]) -> dict[str, Any]:
-    failed = [one for one in outcomes if isinstance(one, runner.Failure)]
-    failures = [one.message for one in sorted(failed, key=lambda one: not one.blames_formula)]
-    fits = [one for one in outcomes if not isinstance(one, runner.Failure)]
-    by_name = {name: [fit[name] for fit in fits] for name in (fits[0] if fits else ())}
-    tests = {name: ranks.uniformity(values) for name, values in by_name.items()}
-    trusted = (
-        len(failures) <= TOLERATED_FAILURES * len(outcomes) and len(fits) >= LEAST_SIMULATIONS / 5
-    )
-    checks: list[Check] = []
-    findings: list[Finding] = []
-    for name, (p, sign) in sorted(
-        tests.items(), key=lambda test: test[1][0] * len(tests) > ranks.FALSE_FAILURE_RATE
-    ):
-        rejected = p * len(tests) <= ranks.FALSE_FAILURE_RATE
-        verdict: Verdict = ("fail" if trusted else "inconclusive") if rejected else "pass"
-        detail = f"Its draws are {sign} (p = {p:.1e})." * rejected
-        checks.append(
-            Check(
-                name,
-                DATA,
-                "calibration",
-                verdict,
-                None,
-                ranks.smallest_shift(by_name),
-                "sd",
-                None,
-                detail,
-            )
-        )
-        if rejected and len(findings) < 5:
-            findings.append(Finding(name, "wrong" if trusted else "unsettled", detail))
-    summary = (
-        f"The truth's ranks are uniform over {len(fits):,} simulations, "
-        f"for all {len(tests)} quantities."
-    )
-    rejections = sum(check.verdict != "pass" for check in checks)
-    if rejections:
-        summary = (
-            f"The truth's ranks are not uniform for {rejections} of {len(tests)} "
-            f"quantities, over {len(fits):,} simulations."
-        )
-    if failures or len(fits) < LEAST_SIMULATIONS:
-        reason = (
-            f"{len(failures):,} of {len(outcomes):,} fits failed, as in {failures[0]}."
-            if failures
-            else f"{len(fits)} simulations are too few to pass. Run at least {LEAST_SIMULATIONS}."
-        )
-        checks.append(
-            Check(
-                "fits",
-                DATA,
-                "calibration",
-                "fail" if any(one.blames_formula for one in failed) else "inconclusive",
-                detail=reason,
-            )
-        )
-        summary = f"{summary} {reason}" if rejections else reason
-    p_values = {name: p for name, (p, _) in tests.items()}
-    return {
-        "verdict": overall(check.verdict for check in checks),
-        "summary": summary,
-        "checks": checks,
-        "findings": findings,
-        "calibration": Calibration(
-            len(outcomes), ranks.DRAWS, ranks.FALSE_FAILURE_RATE, by_name, p_values, failures
-        ),
-    }

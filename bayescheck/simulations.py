@@ -1,6 +1,7 @@
 """One simulation of each kind of calibration, and running many on an executor."""
 
 import functools
+import itertools
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -10,6 +11,7 @@ import cloudpickle
 import numpy as np
 
 from bayescheck.comparisons import ranks, round_off
+from bayescheck.comparisons.calibration import Failure, Outcome
 from bayescheck.comparisons.case import Case
 from bayescheck.comparisons.claims import Answers, Formulas
 from bayescheck.comparisons.distance import shape_fault
@@ -22,18 +24,10 @@ from bayescheck.problems.problem import Nodes, Problem
 BATCH = 25  # simulations sent to a worker at a time
 
 
-@dataclass(frozen=True)
-class Failure:
-    message: str
-    blames_formula: bool  # A formula that gives no distribution is wrong; a bad fit says nothing.
-
-
 class _NoDistribution(BayescheckError):
-    pass
+    """A user's formula gave nothing that could be drawn from."""
 
 
-# The ranks of one simulation, or why it has none.
-type Outcome = dict[str, int] | Failure
 type Simulation = Callable[[np.random.Generator, Any], dict[str, int]]
 
 
@@ -102,7 +96,7 @@ def run_all(
 
     Each has its own random stream, so where and in what order they run changes nothing.
     """
-    batches = [list(enumerate(inputs))[i : i + BATCH] for i in range(0, len(inputs), BATCH)]
+    batches = [list(batch) for batch in itertools.batched(enumerate(inputs), BATCH)]
     outcomes: list[Outcome] = []
     with progress.task("Fitting simulated data", len(inputs)) as advance:
         for done in _results(simulation, batches, seed, executor):

@@ -155,8 +155,8 @@ class _Inquiry:
         """Return the wrong quantities whose errors account for all of this one's."""
         name = self.name
         asked_for = [one for one in self.formula.parameters if one in failed]
-        if asked_for and all(self._right_alone(case) for case in self.cases):
-            return asked_for
+        if asked_for:
+            return asked_for if all(map(self._right_alone, self.cases)) else []
         # It may call the other function, or repeat its algebra, without asking for it by name.
         chain = as_formulas(self.textbook.rules)
         earlier = rests_on(name, chain) & failed & self.formulas.keys()

@@ -1,6 +1,6 @@
 """Simulation-based calibration: are the truth's ranks among posterior draws uniform?"""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 from scipy import special
@@ -50,8 +50,8 @@ def uniformity(ranks: Sequence[int]) -> tuple[float, str]:
     return min(1.0, float(signs[strongest]) * len(signs)), strongest
 
 
-def smallest_shift(ranks: Mapping[str, Sequence[int]]) -> float:
+def smallest_shift(quantities: int, simulations: int) -> float:
     """Return the shift of one parameter, in posterior sd, that is caught 9 times in 10."""
-    critical = -special.ndtri(FALSE_FAILURE_RATE / len(ranks) / 6)
+    critical = -special.ndtri(FALSE_FAILURE_RATE / quantities / 6)
     # A rank among so few draws is a slightly blurred view of the truth's place.
-    return float(1.05 * (critical + 1.3) / np.sqrt(min(map(len, ranks.values()))))
+    return float(1.05 * (critical + 1.3) / np.sqrt(simulations))

@@ -1,7 +1,7 @@
 """Both witnesses on one problem."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
@@ -12,7 +12,8 @@ from bayescheck.comparisons.case import Case
 from bayescheck.comparisons.claims import Answer, Answers
 from bayescheck.comparisons.record import DATA, Check, Row, Verdict, Witness
 from bayescheck.mcmc import references
-from bayescheck.mcmc.reference import Reference, Settings
+from bayescheck.mcmc.reference import STAGE_SIZES, Reference, Settings
+from bayescheck.problems.arrays import Array
 from bayescheck.problems.problem import spread
 
 MOST_SAMPLED_QUERIES = 50
@@ -23,8 +24,8 @@ EXACT_LIMIT = 1e-3  # A witness whose own error is above this, in sd, has nothin
 class Hearing:
     checks: list[Check]
     reference: Reference
-    rows: list[Row] = field(default_factory=list)
-    gaps: list[Row] = field(default_factory=list)
+    rows: list[Row]
+    gaps: list[Row]
 
 
 def hear(
@@ -63,32 +64,46 @@ def hear(
                 exact[name] = checks[-1].verdict
         if quantity.node in first.nodes:
             tests[name] = partial(scores_of, case, name, answer, exact.get(name) == "pass")
-        elif not check and name not in answers.formulas and quantity.route != "analytic":
-            checks.append(_beyond_reach(name, problem))
 
+    rows: list[Row] = []
+    gaps: list[Row] = []
     if model.approximate:
-        reference = first
-        while problem == DATA and _unhealthy(reference) and reference.stage < 2:
-            reference = draw(reference.stage + 1)
-        shown = [(name, scores[0]) for name, test in tests.items() if (scores := test(reference))]
-        checks += [_beyond_reach(name, problem) for name in tests if not _heard(checks, name)]
-        return Hearing(
-            checks, reference, gaps=_once([r for n, s in shown for r in sampled.rows(n, s, None)])
-        )
+        reference, gaps = _gaps(tests, first, draw if problem == DATA else None)
+    else:
+        settled = [name for name, verdict in exact.items() if verdict != "pass"]
+        results, reference = sequential.run(tests, draw, first, family, settled)
+        checks += [_sampled_check(whole, n, problem, r, exact.get(n)) for n, r in results.items()]
+        rows = [row for name, result in results.items() for row in result.rows(name)]
+    heard = {check.quantity for check in checks}
+    checks += [
+        Check(name, problem, "exact", "inconclusive", detail=round_off.BEYOND_PRECISION)
+        for name in names
+        if name not in heard
+    ]
+    return Hearing(checks, reference, _once(rows), _once(gaps))
 
-    settled = [name for name, verdict in exact.items() if verdict != "pass"]
-    results, reference = sequential.run(tests, draw, first, family, settled)
-    rows = []
-    for name, result in results.items():
-        quantity = model.quantities[name]
-        unit = "sd" if quantity.marginal else measure.unit_name(case, name)
-        check = result.check(name, problem, unit, exact.get(name))
-        if check.verdict == "fail" and name not in exact and round_off.is_hard(whole):
-            check = replace(check, verdict="inconclusive", detail=round_off.BEYOND_PRECISION)
-        checks.append(check)
-        rows += result.rows(name)
-    checks += [_beyond_reach(name, problem) for name in tests if not _heard(checks, name)]
-    return Hearing(checks, reference, _once(rows))
+
+def _sampled_check(
+    case: Case, name: str, problem: str, result: sequential.Tested, exact: Verdict | None
+) -> Check:
+    unit = "sd" if case.model.quantities[name].marginal else measure.unit_name(case, name)
+    check = result.check(name, problem, unit, exact)
+    if check.verdict == "fail" and exact is None and round_off.is_hard(case):
+        return replace(check, verdict="inconclusive", detail=round_off.BEYOND_PRECISION)
+    return check
+
+
+def _gaps(
+    tests: Mapping[str, sequential.Test],
+    reference: Reference,
+    draw: Callable[[int], Reference] | None,
+) -> tuple[Reference, list[Row]]:
+    """Measure an approximation against NUTS, drawing again if allowed and the chains need it."""
+    for stage in range(1, len(STAGE_SIZES)):
+        if draw and sampled.trouble(reference.nodes, reference.sample_stats):
+            reference = draw(stage)
+    shown = {name: scores[0] for name, test in tests.items() if (scores := test(reference))}
+    return reference, [row for name, one in shown.items() for row in sampled.rows(name, one, None)]
 
 
 def _exact_check(
@@ -114,9 +129,9 @@ def _exact_check(
 
 @dataclass(frozen=True, eq=False)
 class Witnessed:
-    truth: np.ndarray
+    truth: Array
     noise: float = 0.0
-    whitening: np.ndarray | None = None
+    whitening: Array | None = None
 
 
 def _against(
@@ -175,18 +190,6 @@ def scores_of(
         value = np.linalg.inv(value / scale) / scale
         slack = np.abs(value) @ slack @ np.abs(value)
     return sampled.of_covariance(node, value, slack)
-
-
-def _unhealthy(reference: Reference) -> bool:
-    return bool(sampled.trouble(reference.nodes, reference.sample_stats))
-
-
-def _heard(checks: Sequence[Check], name: str) -> bool:
-    return any(check.quantity == name for check in checks)
-
-
-def _beyond_reach(name: str, problem: str) -> Check:
-    return Check(name, problem, "exact", "inconclusive", detail=round_off.BEYOND_PRECISION)
 
 
 def _once(rows: Sequence[Row]) -> list[Row]:

@@ -33,7 +33,7 @@ def reference(
 
 def load(module: str) -> ModuleType:
     """Import a module that needs PyMC, giving PyTensor somewhere to compile to."""
-    if module in sys.modules:
+    if "bayescheck.mcmc.sampling" in sys.modules:
         return import_module(module)
     flags = os.environ.get("PYTENSOR_FLAGS", "")
     if "compiledir" not in flags and not cache.can_write(Path.home() / ".pytensor"):

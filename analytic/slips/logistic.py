@@ -34,16 +34,16 @@ def _evidence_terms(
 
 
 _SLIPS: dict[str, dict[str, Rule]] = {
-    "posterior_mean": {
-        "this is one Newton step from zero; the steps must go on until they settle": (
-            lambda Phi, t, A: np.linalg.solve(A + Phi.T @ Phi / 4, Phi.T @ (t - 0.5))
-        ),
-    },
     "posterior_precision": {
         "the weights y(1 - y) are missing from ΦᵀBΦ": lambda Phi, A: A + Phi.T @ Phi,
         "the curvature is taken at w = 0, not at the mode": (lambda Phi, A: A + Phi.T @ Phi / 4),
         "y stands where y(1 - y) belongs": lambda Phi, A, posterior_mean: (
             A + Phi.T * expit(Phi @ posterior_mean) @ Phi
+        ),
+    },
+    "posterior_mean": {
+        "this is one Newton step from zero; the steps must go on until they settle": (
+            lambda Phi, t, A: inverse(A + Phi.T @ Phi / 4) @ Phi.T @ (t - 0.5)
         ),
     },
     "posterior_cov": INVERSION_SLIPS,
