@@ -75,10 +75,6 @@ class Supervised(Problem):
     def at_queries(self, index: NDArray[np.intp]) -> Self:
         return replace(self, x_new=self.x_new[index])
 
-    def queried_at(self, x_new: Array) -> Self:
-        """Return the same problem with other query points."""
-        return replace(self, x_new=x_new)
-
 
 @dataclass(frozen=True, eq=False, kw_only=True, repr=False)
 class Weighted(Supervised):
