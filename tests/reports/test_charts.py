@@ -1,5 +1,7 @@
 """The charts' numbers, with draws made in NumPy in place of NUTS."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 import pytest
@@ -111,7 +113,7 @@ def test_the_boundary_is_the_predicted_probability_on_its_grid():
     problem = PROBLEMS["classes in a plane"]()
     (panel,) = charts_of(problem, right_values(problem))["boundary"].panels
     contour = find(panel, "contour", "formula")
-    there = problem.queried_at(np.array([[contour.x[20], contour.y[30]]]))
+    there = replace(problem, x_new=np.array([[contour.x[20], contour.y[30]]]))
     expected = right_values(there)["predictive_prob"][0]
     assert contour.grid[30][20] == pytest.approx(expected, abs=1e-4)  # The grid is rounded.
 
