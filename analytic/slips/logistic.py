@@ -42,6 +42,10 @@ _SLIPS: dict[str, dict[str, Rule]] = {
         ),
     },
     "posterior_mean": {
+        "the targets are fitted by least squares, with no sigmoid": (
+            lambda Phi, t, A: inverse(A + Phi.T @ Phi) @ Phi.T @ t
+        ),
+        "this is the prior's mean: no step was taken": lambda m0: m0,
         "this is one Newton step from zero; the steps must go on until they settle": (
             lambda Phi, t, A: inverse(A + Phi.T @ Phi / 4) @ Phi.T @ (t - 0.5)
         ),
