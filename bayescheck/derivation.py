@@ -12,6 +12,7 @@ from bayescheck.comparisons.claims import Formula
 from bayescheck.comparisons.model import Model
 from bayescheck.comparisons.record import Step
 from bayescheck.derivations import documents, faults, statements
+from bayescheck.derivations.formulas import formulas
 from bayescheck.derivations.glossary import aliases
 from bayescheck.derivations.marking import Marker
 from bayescheck.problems import limits, progress
@@ -40,15 +41,15 @@ def read_derivation(
     count = sum(len(chain.relations) for chain in chains)
     limits.within(f"steps in {name}", count, faults.STEPS, "Split the derivation.")
     with np.errstate(all="ignore"), progress.task("Marking steps", total=count) as advance:
-        marker = Marker(notation, model.probes, chains, aliases(symbols, notation), name)
-        steps = marker.mark(advance)
-        probe = marker.trials.usual(frozenset())[0].problem
-        formulas = marker.results.formulas(model.quantities, probe)
+        marker = Marker(notation, model.probes, chains, aliases(symbols, notation))
+        steps = marker.mark(name, advance)
+        probe = marker.context.trials.usual(frozenset())[0].problem
+        arrived_at = formulas(marker.context.results, model.quantities, probe)
     if not steps:
         raise InputError(
             f"{name} has no equations. Put each between $$ and $$, or in an equation environment."
         )
-    return Marked(steps, formulas, _notes(pages, symbols))
+    return Marked(steps, arrived_at, _notes(pages, symbols))
 
 
 def _checked(latex: object) -> str:

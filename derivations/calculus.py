@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayescheck.derivations.algebra import Shapes, Value, array, is_number, number
 from bayescheck.derivations.faults import Undefined, Unreadable
@@ -104,7 +105,7 @@ class _Quadratic:
     curvature: Array
 
     @property
-    def has_peak(self) -> Array:
+    def has_peak(self) -> NDArray[np.bool_]:
         spectrum = np.linalg.eigvalsh(self.curvature)
         return np.asarray(spectrum[..., :1] > 1e-9 * np.abs(spectrum[..., -1:]))[..., None]
 

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import NDArray
 
 from bayescheck.derivations.algebra import (
     Identity,
@@ -17,8 +18,9 @@ from bayescheck.derivations.algebra import (
     matrix,
     size_of,
 )
-from bayescheck.derivations.evaluation import evaluate, with_free_indices
+from bayescheck.derivations.evaluation import evaluate
 from bayescheck.derivations.faults import Undefined, Unreadable
+from bayescheck.derivations.indexing import with_free_indices
 from bayescheck.derivations.meanings import Meaning, Notation
 from bayescheck.derivations.scopes import Budget, Scope, World
 from bayescheck.derivations.tree import Constant, Definition, Expr, Number, Uses
@@ -111,7 +113,10 @@ class Trial:
         """Return both sides, of one shape: (..., points, rows, columns)."""
         scopes = [self.scope({} if link.states else stated), self.scope(stated)]
         if link.indices:
-            scopes = [with_free_indices(link.indices, (link.left, link.right), s) for s in scopes]
+            scopes = [
+                with_free_indices(link.indices, (link.left, link.right), s, evaluate)
+                for s in scopes
+            ]
         first, second = evaluate(link.left, scopes[0]), evaluate(link.right, scopes[1])
         if isinstance(first, Identity | Zero) and isinstance(second, Identity | Zero):
             first, second = (array(value, np.eye(2)) for value in (first, second))
@@ -124,12 +129,12 @@ class Trial:
 
 @dataclass(frozen=True)
 class Comparison:
-    """`left` and `right` are (..., cases, rows, columns). Each case is a trial and a point of it."""
+    """`left` and `right` are (..., cases, rows, columns). A case is a point of a trial."""
 
     left: Array
     right: Array
     cases: Sequence[tuple[Trial, int]]
-    differs: Array  # (..., cases)
+    differs: NDArray[np.bool_]  # (..., cases)
     constant_in: str = ""
 
     @property
@@ -168,7 +173,7 @@ def compare(link: Link, trial: Trial, stated: Stated) -> Comparison:
     return Comparison(left, right, cases, _differs(link, left, right, tolerance) & usable, name)
 
 
-def _differs(link: Link, left: Array, right: Array, tolerance: float) -> Array:
+def _differs(link: Link, left: Array, right: Array, tolerance: float) -> NDArray[np.bool_]:
     allowed = tolerance * np.maximum(size_of(left), size_of(right))
     gap = left - right
     if link.up_to == "term":

@@ -62,7 +62,8 @@ def _described(link: Link, found: Comparison) -> str:
     given = settings([m for m in shown if m not in moving], 0) or "any data"
     if not case:
         return f"With {given}{entry}: {cases}, which no positive factor makes equal."
-    return f"The {kind} of the sides changes with {found.constant_in.replace('t*', 't')}. With {given}{entry}: {cases}."
+    moved = found.constant_in.replace("t*", "t")
+    return f"The {kind} of the sides changes with {moved}. With {given}{entry}: {cases}."
 
 
 def _setting(meaning: Meaning, trial: Trial, point: int) -> str:

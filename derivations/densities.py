@@ -7,7 +7,8 @@ from bayescheck.derivations.faults import NoSuchDensity, Unreadable
 from bayescheck.derivations.glossary import index_letters
 from bayescheck.derivations.meanings import DATA, FIXED
 from bayescheck.derivations.printing import show
-from bayescheck.derivations.symbols import SymbolReader, role
+from bayescheck.derivations.roles import role
+from bayescheck.derivations.symbols import SymbolReader
 from bayescheck.derivations.syntax import Group, Syntax, label, scripted, word
 from bayescheck.derivations.tree import (
     Apply,
@@ -109,7 +110,10 @@ def moment(reader: SymbolReader, name: str, group: Group, at: int) -> Expr:
     if index_letters(first.sub, reader.bound) and first.sub and not first.sups:  # E[μₖ|D]
         whole = reader.signature(replace(group, items=(first.base,)))
         if known := reader.glossary.meanings(name + whole, False):
-            return Entry(reader.known(known[0], name + whole), reader.indices(first.sub))
+            return Entry(
+                reader.known(reader.choices.pick(name + whole, known), name + whole),
+                reader.indices(first.sub),
+            )
     table = reader.notation.densities
     keys = [f"{unknown}|{DATA}"] + [f"{unknown}|"] * (not group.given)
     options = [meaning for key in keys for meaning in table.get(key, ())]

@@ -4,16 +4,8 @@ from collections.abc import Callable
 
 import numpy as np
 
-from bayescheck.derivations.algebra import (
-    Identity,
-    Shapes,
-    Value,
-    array,
-    inverse,
-    log_determinant,
-    log_gamma,
-    number,
-)
+from bayescheck.derivations.algebra import Identity, Shapes, Value, array, inverse, number
+from bayescheck.derivations.functions import log_determinant, log_gamma
 from bayescheck.problems.arrays import Array
 
 

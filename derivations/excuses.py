@@ -1,9 +1,9 @@
 """Why a step that is false as it stands may still be no mistake. Such a step is left unread."""
 
 from bayescheck.derivations import heads
+from bayescheck.derivations.claims import Claim
 from bayescheck.derivations.judging import Outcome
 from bayescheck.derivations.meanings import Meaning
-from bayescheck.derivations.steps import Claim
 from bayescheck.derivations.syntax import Numeral, Syntax, names
 from bayescheck.derivations.tree import ONE, Apply, Call, Entry, Expr, Known, Number, Over
 
@@ -46,8 +46,8 @@ def excuse(claim: Claim, outcome: Outcome, displayed: bool, at_mode: bool) -> st
         return "It sets one symbol equal to another, which is a special case and not a claim."
     if meaning and meaning.chosen:
         return "It makes a choice, such as of the basis, that the probes do not share."
-    if link.uses.doubt:
-        return f"It is false as it was read, but the reading is not certain. {link.uses.doubt}."
+    if doubt := link.uses.doubt or (outcome.seen is None and link.uses.shape_doubt):
+        return f"It is false as it was read, but the reading is not certain. {doubt}."
     if outcome.seen is None:
         return ""
     if claim.sign == "∝" and (claim.is_logarithm or not link.is_density) and outcome.seen.is_affine:

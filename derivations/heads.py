@@ -1,14 +1,14 @@
 """What stands alone on one side of a step: a new symbol to define, or a result to state."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
+from bayescheck.derivations.choices import Choices
 from bayescheck.derivations.distributions import DISTRIBUTIONS
 from bayescheck.derivations.glossary import INDEX_LETTERS, Glossary, Written, index_letters, written
 from bayescheck.derivations.meanings import Meaning
 from bayescheck.derivations.reading import Reader
-from bayescheck.derivations.symbols import Choices
 from bayescheck.derivations.syntax import Group, Syntax, Terms, items_of, label, names
 from bayescheck.derivations.tree import (
     ONE,
@@ -140,6 +140,7 @@ class Statement:
     solved: Callable[[Expr], Expr]  # from the other side to the result
     text: str
     is_inverse: bool = False
+    index: str = ""  # that runs over its entries
 
 
 def statement(side: Expr) -> Statement | None:
@@ -152,7 +153,7 @@ def statement(side: Expr) -> Statement | None:
                 for name, v in variables
             )
             found = statement(inner) if is_general else None
-            return found and Statement(found.meaning, found.solved, text)
+            return found and replace(found, text=text)
         case Apply("power", (inner, Number(-1))) | Apply("divide", (Number(1), inner)):
             return _through(inner, lambda value: power(value, -1), is_inverse=True)
         case Apply("power", (inner, Number(2))):
@@ -165,7 +166,8 @@ def statement(side: Expr) -> Statement | None:
             return _through(inner, lambda value: apply("exp", value))
         case Entry(inner, (Local(index),), of_family):
             kind: Literal["family", "column"] = "family" if of_family else "column"
-            return _through(inner, lambda value: Over(kind, index, value))
+            found = _through(inner, lambda value: Over(kind, index, value))
+            return found and replace(found, index=index)
     return None
 
 
@@ -175,5 +177,5 @@ def _through(
     found = statement(inner)
     if found is None:
         return None
-    is_inverse &= isinstance(inner, Known)
-    return Statement(found.meaning, lambda value: found.solved(undo(value)), found.text, is_inverse)
+    solved, is_inverse = found.solved, is_inverse and isinstance(inner, Known)
+    return replace(found, solved=lambda value: solved(undo(value)), is_inverse=is_inverse)

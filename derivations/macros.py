@@ -166,7 +166,7 @@ class Macros:
         self.spent += added + len(items)
         if self.spent > faults.ALL_TOKENS:
             raise PastLimit(
-                f"the equations are past the limit of {faults.ALL_TOKENS:,} tokens. Split the file.",
+                f"the maths is past the limit of {faults.ALL_TOKENS:,} tokens. Split the file.",
                 items[0].at,
             )
         return done

@@ -87,7 +87,7 @@ class Notation:
     densities: Mapping[str, Sequence[Meaning]] = field(default_factory=dict)
     other_data: Callable[[Any, Numbers], Any] | None = None  # the problem with other targets
     optima: Sequence[Optimum] = ()
-    functions: Mapping[str, str] = field(default_factory=dict)  # spelling -> name in algebra.py
+    functions: Mapping[str, str] = field(default_factory=dict)  # spelling -> name in functions.py
     # Settings for the probes of a step with a symbol that asks for them, by the name that it asks.
     special: Mapping[str, Settings] = field(default_factory=dict)
     at_mode: bool = False  # the results are Laplace's, so a free w in one of them is the mode
@@ -129,10 +129,8 @@ def _latex(key: str, meaning: Meaning) -> str:
     text = re.sub(r"_([^_^(),|]+)_([^_^(),|]+)", r"_\2^{\\mathrm{\1}}", text)
     text = re.sub(r"_([a-z]{2,})", r"_{\\mathrm{\1}}", text)
     text = re.sub(r"_([^_^(),|{]{2,})", r"_{\1}", text)
-    for command, accent in reversed(ACCENTS.items()):
-        text = re.sub(
-            f"(.){accent}", lambda m, c=command: f"{c.replace('wide', '')}{{{m[1]}}}", text
-        )  # type: ignore[misc]
+    for command, accent in ACCENTS.items():
+        text = re.sub(f"(.){accent}", rf"\{command}{{\1}}", text)
     for name, letter in GREEK.items():
         text = text.replace(letter, f"{{\\{name}}}")
     text = re.sub("[𝓐-𝓩]", lambda m: rf"\mathcal{{{chr(ord(m[0]) - ord('𝓐') + 65)}}}", text)

@@ -9,6 +9,7 @@ from bayescheck.derivations.documents import Block
 from bayescheck.derivations.faults import Unreadable
 from bayescheck.derivations.macros import Piece, joined
 from bayescheck.derivations.spelling import Token
+from bayescheck.derivations.tidying import tidy
 from bayescheck.derivations.vocabulary import RELATIONS
 
 OPENERS = frozenset({"OPEN", "LB", "LMAT"})
@@ -58,7 +59,7 @@ def chains(blocks: list[Block]) -> list[Chain]:
     found: list[Chain] = []
     last: dict[bool, Chain] = {}  # the latest that is displayed, and the latest of all
     for block in blocks:
-        items = spelling.tidy(block.pieces)
+        items = tidy(block.pieces)
         try:
             if block.trouble:
                 raise Unreadable(block.trouble, block.at)
@@ -102,11 +103,11 @@ def _parts(tokens: list[Token], end: int) -> Iterator[_Part]:
             part.tokens.append(token)
         elif not is_alignment:
             if part.tokens:
-                part.end = token.index
+                part.end = token.piece
                 yield part
                 part = _Part([], [], 0, end)
             part.after.append(token)
-            part.start = token.index + 1
+            part.start = token.piece + 1
             columns *= kind != "ROW"
     if part.tokens:
         yield part
@@ -180,7 +181,7 @@ def _continues(chain: Chain, part: _Part, block: Block, opens_block: bool) -> bo
 def _extend(chain: Chain, part: _Part, block: Block, items: list[Piece]) -> None:
     start, first = part.start, 0
     if any(token.kind == "TEXT" for token in part.after):
-        start = _start_of(items, part.tokens[0].index)
+        start = _start_of(items, part.tokens[0].piece)
         if part.tokens[0].kind in _OPERATORS - {"SIGN"} or part.tokens[0].text == "+":
             chain.sides[-1].doubt = "It is not clear where this side begins"
     for position in [*_relations(part.tokens), len(part.tokens)]:
@@ -190,7 +191,7 @@ def _extend(chain: Chain, part: _Part, block: Block, items: list[Piece]) -> None
             added = added[1:]  # an operator that is repeated after a line break
         side.tokens += added
         side.latex = (
-            f"{side.latex} {_quoted(items[start : sign.index if sign else part.end])}".strip()
+            f"{side.latex} {_quoted(items[start : sign.piece if sign else part.end])}".strip()
         )
         if sign is None:
             return
@@ -198,8 +199,8 @@ def _extend(chain: Chain, part: _Part, block: Block, items: list[Piece]) -> None
             chain.relations.pop()
         else:
             chain.sides.append(Side())
-        chain.relations.append(Relation(sign.text, sign.at, block, items[sign.index].text))
-        start, first = sign.index + 1, position + 1
+        chain.relations.append(Relation(sign.text, sign.at, block, items[sign.piece].text))
+        start, first = sign.piece + 1, position + 1
 
 
 def _start_of(items: list[Piece], index: int) -> int:

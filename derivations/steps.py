@@ -6,8 +6,10 @@ from dataclasses import dataclass
 
 from bayescheck.derivations import faults, heads
 from bayescheck.derivations.algebra import Identity, Zero, array, shape_text
+from bayescheck.derivations.choices import Choices
+from bayescheck.derivations.claims import Claim
 from bayescheck.derivations.comparing import Link, Trial, UpTo
-from bayescheck.derivations.evaluation import evaluate, with_free_indices
+from bayescheck.derivations.evaluation import evaluate
 from bayescheck.derivations.faults import (
     Fault,
     Misfit,
@@ -18,46 +20,15 @@ from bayescheck.derivations.faults import (
     Unreadable,
 )
 from bayescheck.derivations.glossary import Glossary, index_letters
+from bayescheck.derivations.indexing import with_free_indices
 from bayescheck.derivations.judging import Judge, Outcome, misfit_message, unread
-from bayescheck.derivations.operators import loose_indices
 from bayescheck.derivations.printing import show
 from bayescheck.derivations.reading import Reader
-from bayescheck.derivations.symbols import Choices
-from bayescheck.derivations.syntax import Group, Syntax, Terms, items_of, names, word
+from bayescheck.derivations.sums import loose_indices
+from bayescheck.derivations.syntax import Syntax, names
 from bayescheck.derivations.tree import Apply, Call, Defined, Definition, Expr, Local, Sum, Uses
 
 _RANK = {"holds": 0, "defines": 0, "inherited": 1, "unread": 2, "wrong": 3}
-
-
-@dataclass(frozen=True)
-class Claim:
-    """A step as it is written. `first` is the side that its chain begins with."""
-
-    left: Syntax
-    right: Syntax
-    sign: str
-    first: Syntax | None
-
-    @property
-    def is_first(self) -> bool:
-        return self.first is self.left
-
-    @property
-    def subjects(self) -> tuple[Syntax, ...]:
-        """Return the variables of the density that the chain is about."""
-        items = _leading_items(self.first)
-        for name, group in zip(items, items[1:2] + items[2:3], strict=False):
-            if word(name) in ("p", "P", "q") and isinstance(group, Group):
-                return group.items
-        return ()
-
-    @property
-    def is_logarithm(self) -> bool:
-        return any(
-            word(item) == "ln"
-            for side in (self.first, self.left)
-            for item in _leading_items(side)[:1]
-        )
 
 
 @dataclass(frozen=True)
@@ -67,12 +38,6 @@ class Reading:
     symbols: tuple[tuple[str, Expr], ...] = ()
     definition: tuple[str, Definition] | None = None  # with its key
     is_void: bool = False  # it names something that there is not, so any other reading is better
-
-
-def _leading_items(side: Syntax | None) -> tuple[Syntax, ...]:
-    if side is None:
-        return ()
-    return items_of(side.items[0] if isinstance(side, Terms) and len(side.items) == 1 else side)
 
 
 def _is_defined_logarithm(side: Expr) -> bool:
@@ -131,9 +96,7 @@ def _all_readings(attempt: Callable[[Choices], Reading]) -> Iterator[tuple[Choic
         yield choices, reading
         choices = choices.next()
     if choices is not None:
-        raise PastLimit(
-            f"it can be read in more than {faults.READINGS} ways. Add brackets, and write vectors in bold"
-        )
+        raise PastLimit(f"it can be read in more than {faults.READINGS} ways. Add brackets")
 
 
 def read_claim(
@@ -222,7 +185,7 @@ def _defining(link: Link, definition: Definition, judge: Judge) -> Outcome:
 
 
 def _shape(node: Expr, trial: Trial, indices: tuple[str, ...] = ()) -> str:
-    value = evaluate(node, with_free_indices(indices, [node], trial.scope({})))
+    value = evaluate(node, with_free_indices(indices, [node], trial.scope({}), evaluate))
     if isinstance(value, Identity | Zero):
         return "of any size"
     return shape_text(array(value).shape[-2:], trial.world.axes)

@@ -2,14 +2,15 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
 
+from bayescheck.derivations.choices import Choices
 from bayescheck.derivations.faults import Unknown, Unreadable
 from bayescheck.derivations.glossary import INDEX_LETTERS, Glossary, Written, index_letters, written
-from bayescheck.derivations.meanings import DATA, FIXED, Meaning
+from bayescheck.derivations.meanings import DATA, Meaning
 from bayescheck.derivations.printing import show
+from bayescheck.derivations.roles import by_role
 from bayescheck.derivations.syntax import Group, Name, Numeral, Syntax, Terms, label, names
 from bayescheck.derivations.tree import (
     Call,
@@ -34,42 +35,6 @@ _DENSITY_WORDS = {
 _SIZES = frozenset("NMDK")
 
 
-@dataclass
-class Choices:
-    """The turns taken at each fork in one reading. Turns past the end of `script` are the first.
-
-    At a strict fork the text is ambiguous. At any other, the reading that holds is the one meant.
-    """
-
-    script: list[int] = field(default_factory=list)
-    taken: dict[Hashable, tuple[int, int, bool]] = field(default_factory=dict)
-
-    def pick[T](self, key: Hashable, options: Sequence[T], strict: bool = False) -> T:
-        if len(options) == 1:
-            return options[0]
-        key = (key, len(options))
-        if key not in self.taken:
-            fork = len(self.taken)
-            self.taken[key] = (
-                self.script[fork] if fork < len(self.script) else 0,
-                len(options),
-                strict,
-            )
-        return options[self.taken[key][0]]
-
-    @property
-    def strict(self) -> tuple[int, ...]:
-        return tuple(turn for turn, _, strict in self.taken.values() if strict)
-
-    def next(self) -> "Choices | None":
-        forks = list(self.taken.values())
-        while forks and forks[-1][0] + 1 == forks[-1][1]:
-            forks.pop()
-        if not forks:
-            return None
-        return Choices([turn for turn, _, _ in forks[:-1]] + [forks[-1][0] + 1])
-
-
 class SymbolReader(ABC):
     """Reads one side, and notes what it rests on."""
 
@@ -80,6 +45,7 @@ class SymbolReader(ABC):
         self.bound: frozenset[str] = frozenset()
         self.free_indices: list[str] = []
         self.slot = ""  # t may be the new target before a bar and the data after it
+        self.in_exponent = False
         self.symbols: dict[str, Expr] = {}
 
     @abstractmethod
@@ -97,10 +63,11 @@ class SymbolReader(ABC):
 
     def known(self, meaning: Meaning, text: str = "") -> Known:
         self.uses.meanings.add(meaning)
-        if meaning.guess or (meaning.definable and text in self.glossary.failed):
-            self.doubt(
-                f"{text} was taken to be {meaning.words}; if it is not, define it or map it with --symbol"
-            )
+        reason = f"{text} was taken to be {meaning.words}. If not, define it or use --symbol"
+        if meaning.rival and not self.glossary.seen & {"t", "*t"}:
+            self.uses.shape_doubt = reason
+        elif meaning.guess or (meaning.definable and text in self.glossary.failed):
+            self.doubt(reason)
         return Known(meaning, text)
 
     def defined(self, definition: Definition) -> Defined:
@@ -116,7 +83,8 @@ class SymbolReader(ABC):
     def indices(self, sub: Syntax) -> tuple[Expr, ...]:
         if letters := index_letters(sub, self.bound):
             return tuple(self.index(name) for name in letters)
-        self.doubt(f"It is not certain which entry has the number {label(sub)}")
+        if label(sub) != "N":
+            self.doubt(f"It is not certain which entry has the number {label(sub)}")
         parts = sub.items if isinstance(sub, Group) and sub.kind == "{" else (sub,)
         with self.binding(*(self.index(name).name for name in sorted(names(sub) & INDEX_LETTERS))):
             return tuple(self.read(part) for part in parts)
@@ -324,43 +292,6 @@ class SymbolReader(ABC):
             self.glossary.meanings(symbol.key, symbol.bold) if symbol and not symbol.powers else []
         )
         return next((meaning for meaning in found if meaning.kind == "free"), None)
-
-
-def role(node: Expr) -> str:
-    """Return the part that an argument can play in a density or a function."""
-    match node:
-        case Known(meaning):
-            return meaning.role
-        case Entry(Known(meaning), _, of_family):
-            return meaning.role if of_family or meaning.role in ("", FIXED) else meaning.role + "_#"
-        case Defined(definition):
-            if found := role(definition.body):
-                return found
-            return (
-                FIXED
-                if all(m.role == FIXED for m in definition.uses.meanings)
-                and not _is_long(definition)
-                else ""
-            )
-    return ""
-
-
-def _is_long(definition: Definition) -> bool:
-    return any(not meaning.field for meaning in definition.uses.meanings)
-
-
-def by_role(variables: Sequence[str], arguments: list[Expr]) -> tuple[tuple[str, Expr], ...] | None:
-    """Pair arguments with the variables that they stand in for, or return None if some do not."""
-    left, pairs = list(variables), []
-    for argument in arguments:
-        part = role(argument).rstrip("'")
-        name = next((name for name in left if name.rstrip("'") == part), None)
-        if name:
-            left.remove(name)
-            pairs.append((name, argument))
-        elif part not in (FIXED, DATA):
-            return None
-    return tuple(pairs) if pairs or not variables else None
 
 
 def _key_of(node: Expr) -> str:

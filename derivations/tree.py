@@ -66,7 +66,7 @@ class Product:
 
 @dataclass(frozen=True)
 class Apply:
-    """One of the functions in algebra.py or distributions.py."""
+    """One of the functions in algebra.py, functions.py or distributions.py."""
 
     function: str
     arguments: tuple["Expr", ...]
@@ -136,6 +136,7 @@ class Uses:
     meanings: set[Meaning] = field(default_factory=set)
     definitions: list["Definition"] = field(default_factory=list)  # those that it names itself
     doubt: str = ""  # why it cannot be called wrong
+    shape_doubt: str = ""  # why it cannot be called wrong for its shapes alone
     up_to: Literal["", "term", "factor"] = ""  # the kind of unnamed constant in it
     differentiates: bool = False
     integrates: bool = False
@@ -147,6 +148,7 @@ class Uses:
     def add(self, other: "Uses") -> None:
         self.meanings |= other.meanings
         self.doubt = self.doubt or other.doubt
+        self.shape_doubt = self.shape_doubt or other.shape_doubt
         self.up_to = self.up_to or other.up_to
         self.differentiates |= other.differentiates
         self.integrates |= other.integrates

@@ -43,7 +43,7 @@ class Trials:
         return list(self._optimal(optimum, asked))
 
     def _optimal(self, optimum: Optimum, asked: frozenset[str]) -> Iterator[Trial]:
-        # Many rows, as with few the likelihood has no single maximum, nor the evidence a finite one.
+        # Many rows, as with few the likelihood has no single maximum, nor has the evidence.
         settings = next(iter(self.probes.sampled.values()))
         settings = {**settings, "rows": 23} if "rows" in settings else settings
         for seed in range(2):

@@ -79,10 +79,8 @@ def _densities(*parameters: Meaning) -> dict[str, list[Meaning]]:
     }
 
 
-def _given_data(name: str, variable: str = "μ") -> str:
-    return " ".join(
-        f"{name}({variable}|{data})" for data in ("𝓓", "D", "m", "m,l", "m,l,a,b", "m,α")
-    )
+def _given_data(name: str) -> str:
+    return " ".join(f"{name}(μ|{data})" for data in ("𝓓", "D", "m", "m,l", "m,l,a,b", "m,α"))
 
 
 def _draw_chance(state: Counted, numbers: Numbers, count: int) -> Array:
@@ -201,7 +199,7 @@ DIE = [
 PARAMETERS = result(
     "α_N α_'", "the posterior's parameters", lambda s: s.posterior, quantity="posterior_alpha"
 )
-_MEANS = " ".join(_given_data(name, "μ") for name in ("𝔼", "E"))
+_MEANS = f"{_given_data('𝔼')} {_given_data('E')}"
 
 DIRICHLET = Notation(
     solve=lambda p: Counted(p, p.alpha, p.m),
@@ -213,15 +211,19 @@ DIRICHLET = Notation(
         given("α_0", "the sum of the prior's parameters (2.39)", lambda s: s.prior.sum()),
         free("x", "the next outcome, a free variable", "t*"),
         PARAMETERS,
+        given("𝔼(μ) E(μ)", "the prior mean", lambda s: counts.mean(s.prior)),
+        given("cov(μ)", "the prior covariance", lambda s: counts.covariance(s.prior)),
         result(
             "μ_ml μ_mle",
             "the chances of greatest likelihood (2.33)",
             lambda s: s.counts / s.counts.sum(),
             role="μ",
         ),
-        result(_MEANS, "the posterior mean", lambda s: s.mean, quantity="posterior_mean"),
         result(
-            _given_data("cov"),
+            f"{_MEANS} 𝔼(μ) E(μ)", "the posterior mean", lambda s: s.mean, quantity="posterior_mean"
+        ),
+        result(
+            f"{_given_data('cov')} cov(μ)",
             "the posterior covariance",
             lambda s: counts.covariance(s.posterior),
             quantity="posterior_cov",

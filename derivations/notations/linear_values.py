@@ -28,6 +28,11 @@ class Linear(Solved):
     def posterior(self) -> Gaussian:
         return linear.solve(self.problem)
 
+    @cached_property
+    def before_last_row(self) -> Gaussian:
+        problem, prior = self.problem, linear.weight_prior(self.problem)
+        return linear.weight_posterior(prior, problem.Phi[:-1], problem.t[:-1], problem.beta)
+
     @property
     def mean(self) -> Array:
         return self.posterior.mean
@@ -48,6 +53,8 @@ class Linear(Solved):
 
     @property
     def beta_ml(self) -> float:
+        if self.rows <= len(self.least_squares):
+            raise Undefined("the fit is exact, so the likelihood has no maximum in β")
         return self.rows / self.misfit(matrix(self.least_squares)).item()
 
     @cached_property

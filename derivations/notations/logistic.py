@@ -8,8 +8,9 @@ import numpy as np
 
 from bayescheck.analytic import logistic
 from bayescheck.analytic.gaussian import Gaussian
-from bayescheck.derivations.algebra import Point, make_room, matrix, sigmoid
+from bayescheck.derivations.algebra import Point, make_room, matrix
 from bayescheck.derivations.distributions import normal
+from bayescheck.derivations.functions import sigmoid
 from bayescheck.derivations.meanings import FIXED, Meaning, Notation, Optimum, Variable
 from bayescheck.derivations.notations import regression as shared
 from bayescheck.problems.arrays import Array
@@ -150,6 +151,17 @@ MEANINGS = [
 ]
 
 
+_OUTPUT = density("p(C_1|x,w)", "the probability of class 1", Laplace.new_output, needs=("x", "w"))
+_MODERATED = result(
+    "p(C_1|x,*t)",
+    "the moderated probability (4.155)",
+    Laplace.probability,
+    needs=("x",),
+    quantity="predictive_prob",
+)
+PRIOR_PRECISION = given("A", "the prior precision, diag(α)", lambda s: s.problem.A, field="alpha")
+
+
 def _posterior(s: Laplace, w: Array) -> Array:
     return s.prior(w) * s.likelihood(w) / s.evidence
 
@@ -199,21 +211,9 @@ def _notation(meanings: list[Meaning], **options: Any) -> Notation:
                     needs=("t*", "x", "w"),
                 )
             ],
-            "t*=1|w": [
-                density(
-                    "p(C_1|x,w)", "the probability of class 1", Laplace.new_output, needs=("x", "w")
-                )
-            ],
-            "t*=1|": [density("p(C_1|φ)", "the same", Laplace.new_output, needs=("x", "w"))],
-            "t*=1|data": [
-                result(
-                    "p(C_1|x,*t)",
-                    "the moderated probability (4.155)",
-                    Laplace.probability,
-                    needs=("x",),
-                    quantity="predictive_prob",
-                )
-            ],
+            "t*=1|w": [_OUTPUT],
+            "t*=1|": [_MODERATED, _OUTPUT],
+            "t*=1|data": [_MODERATED],
         },
         other_data=lambda problem, _: replace(problem, t=1 - problem.t),
         optima=(
@@ -224,12 +224,14 @@ def _notation(meanings: list[Meaning], **options: Any) -> Notation:
     )
 
 
-LOGISTIC = _notation([shared.DESIGN_AS_X], solve=_Features)
+LOGISTIC = _notation(
+    [shared.DESIGN_AS_X, replace(PRIOR_PRECISION, definable=True)], solve=_Features
+)
 RVM_CLASSIFIER = _notation(
     [
         shared.RAW_INPUTS,
         shared.DESIGN_AS_X,
-        given("A", "diag(αᵢ)", lambda s: s.problem.A, field="alpha"),
+        PRIOR_PRECISION,
     ],
     solve=Laplace,
     weight_for_each_row=True,

@@ -127,6 +127,7 @@ _NEW_LIKELIHOOD = density(
     needs=("t*", "x", "w", "β"),
 )
 _W_BETA = ("w", "β")
+_LIKELIHOOD = density("p(*t|w,β)", "the likelihood", UnknownNoise.likelihood, needs=_W_BETA)
 
 UNKNOWN_NOISE = Notation(
     solve=UnknownNoise,
@@ -185,9 +186,8 @@ UNKNOWN_NOISE = Notation(
                 needs=("w",),
             )
         ],
-        "data|w,β": [
-            density("p(*t|w,β)", "the likelihood", UnknownNoise.likelihood, needs=_W_BETA)
-        ],
+        "data|w": [_LIKELIHOOD],
+        "data|w,β": [_LIKELIHOOD],
         "data,w,β|": [
             density(
                 "p(*t,w,β)",
@@ -232,6 +232,7 @@ UNKNOWN_NOISE = Notation(
                 quantity="log_evidence",
             )
         ],
+        "t*|w": [_NEW_LIKELIHOOD],
         "t*|w,β": [_NEW_LIKELIHOOD],
         "t*|data,w,β": [_NEW_LIKELIHOOD],
         "t*|data,β": [

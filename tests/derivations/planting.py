@@ -12,8 +12,10 @@ DERIVATIONS = {"curve_fit.md": "curve-fit", "evidence.tex": "linear", "rvm.md": 
 
 _DISPLAY = re.compile(r"\$\$.*?\$\$|\\begin\{(equation|align)\}.*?\\end\{\1\}", re.S)
 _RELATION = re.compile(r"(?<!_\{[ni])=|\\propto")
-# Within these a symbol only names a condition or a range, and a constant has any sign.
-_LABELS = re.compile(r"\bp\([^)]*\)|_\{[^}]*\}|[+-] \\text\{const\}|\\mathrm\{d\}\\w|d\\mathbf w|\\mathcal N")
+# A change within these leaves the value alone: conditions, ranges, a constant, a Hessian's point.
+_LABELS = re.compile(
+    r"\bp\([^)]*\)|_\{[^}]*\}|[+-] \\text\{const\}|\\mathrm\{d\}\\w|d\\mathbf w|\\mathcal N"
+)
 _SLIPS = {
     "sign": [(r"(?<!\{)-(?= |\\|E)", "+"), (r"\+(?= )", "-")],
     "factor": [(r"(?<=\}\{)2(?=\})", "4"), (r"\\beta(?![\^}])", r"3\beta"), (r"/2\}", "}")],
@@ -67,3 +69,10 @@ def first_faulted(model, slip, path):
     path.write_text(slip.text, "utf-8")
     steps = read_derivation(find(model), path=path, latex=None, symbols={}).steps
     return next((step for step in steps if step.verdict not in ("holds", "defines")), None)
+
+
+def is_caught(slip, step):
+    """Where w stands for m the step is true at the mode, so it is pointed at but left unread."""
+    if step is None or step.line not in slip.lines:
+        return False
+    return step.verdict == "wrong" or "true only at the posterior's mode" in step.message
