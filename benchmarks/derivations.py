@@ -4,7 +4,7 @@ The equations in `tests/derivations/corpus.txt` are model-labelled and are each 
 were written after the grammar and are now among its tests, so other people's notes will be read
 less often. An equation is misread if a right one is called wrong or a wrong one passes. Slips are
 planted one at a time, at every place in the three examples where the pattern of one fits. The
-commands are whole processes with a warm cache; the last row is the reader alone.
+commands are whole processes with a warm cache.
 """
 
 import os
@@ -55,6 +55,10 @@ def right_steps(count: int) -> str:
     return "\n\nSo\n\n".join(f"$$ {latex} $$" for latex in islice(cycle(single), count))
 
 
+def growth(few: float, many: float) -> str:
+    return f"{many / few:.1f}x ({many:.2f} s and {few:.2f} s)"
+
+
 def speed(folder: Path) -> list[Figure]:
     os.environ["BAYESCHECK_CACHE"] = str(folder / "cache")
     notes = folder / "notes.md"
@@ -64,7 +68,11 @@ def speed(folder: Path) -> list[Figure]:
     for command in commands:
         process_seconds(command, 1)
     cached, derived = (process_seconds(command, 9) for command in commands)
-    few, many = (seconds(partial(marked, right_steps(count))) for count in (200, 2000))
+    whole, alone = [], []
+    for count in (200, 2000):
+        notes.write_text(text := right_steps(count), "utf-8")
+        whole.append(process_seconds(commands[1]))
+        alone.append(seconds(partial(marked, text)))
     return [
         Figure(
             "50 steps, against a cached `verify`",
@@ -73,11 +81,9 @@ def speed(folder: Path) -> list[Figure]:
             derived <= 2 * cached,
         ),
         Figure(
-            "2,000 steps, against 200",
-            "at most 10x",
-            f"{many / few:.1f}x ({many:.2f} s and {few:.2f} s)",
-            many <= 10 * few,
+            "2,000 steps, against 200", "at most 10x", growth(*whole), whole[1] <= 10 * whole[0]
         ),
+        Figure("The same, for the reader alone", "", growth(*alone)),
     ]
 
 

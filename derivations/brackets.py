@@ -72,7 +72,7 @@ def atom(reader: SymbolReader, item: Scripted) -> Expr:
             return apply("norm", reader.read(items[0]))
         case "⟨" if len(items) == 2:
             return apply("dot", *map(reader.read, items))
-        case "⟨":
+        case "⟨" if len(items) == 1:
             return densities.moment(reader, "𝔼", node, offset(node) or 0)
         case "matrix":
             rows = listed_items(reader, items, "column")

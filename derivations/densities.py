@@ -72,6 +72,9 @@ def _argument(reader: SymbolReader, node: Syntax) -> tuple[str, Expr | None, str
         if index := index_letters(node.items[1], reader.bound):
             return f"{part}=#", reader.index(index[0]), text
         return f"{part}={label(node.items[1])}", None, text
+    item = scripted(node).base
+    if isinstance(item, Group) and item.kind == "[" and len(item.items) == 1:  # {αᵢ}
+        return _argument(reader, scripted(item.items[0]).base)
     if label(node) == "𝓒_1" or label(node) == "C_1":
         return "t*=1", None, "C_1"
     if word(node) in ("𝓓", "D", "data") and not reader.glossary.defined(word(node), False):
@@ -98,6 +101,7 @@ def distribution(
         )
     if name == "𝓝" and label(nodes[0]) == "x":
         reader.doubt("A Gaussian over x may be any Gaussian, not one of this model's")
+    reader.uses.exponentiates = True
     with reader.binding(slot="subject"):
         variable = reader.read(nodes[0])
     return Apply(name, (variable, *(reader.read(node) for node in nodes[1:])))

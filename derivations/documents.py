@@ -39,7 +39,7 @@ _SCANNERS = {
 _CLOSERS = {"$$": "$$", "\\[": "\\]", "\\(": "\\)", "\\\\[": "\\\\]", "\\\\(": "\\\\)"}
 # It ends within its paragraph, and a sign before a digit is a price.
 _INLINE = re.compile(r"(?:[^$\\\n]|\\.|\n(?![ \t]*\n))++(?=\$(?!\d))", re.S)
-_DEFINITION_LENGTH = 2_000
+_BRACES = re.compile(r"\\.|[{]|[}](?P<last>(?!\s*[{\[]))?|(?P<line>\n(?!\s*[{\[]))")
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,6 +124,9 @@ class _Span:
 
 
 def _block(page: Page, macros: Macros, span: _Span, last: int | None) -> Block:
+    if span.end - span.start > faults.ALL_TOKENS:
+        message = f"one display is past the limit of {faults.ALL_TOKENS:,} characters. Split it."
+        raise PastLimit(message, span.start)
     items = pieces(page.text, span.start, span.end)
     if page.language == "markdown" and ">" in page.text[span.start : span.end]:
         items = [p for p in items if p.text != ">" or not _is_quote_mark(page, p.at)]
@@ -194,9 +197,10 @@ def _scan(page: Page, macros: Macros, position: int, stop: int, reach: int) -> I
     while match := _SCANNERS[page.language].search(text, position, stop):
         position, kind = match.end(), match.lastgroup
         if kind == "define":
-            stream = Stream(pieces(text, match.start(), min(reach, position + _DEFINITION_LENGTH)))
+            end = _end_of_arguments(text, position, reach)
+            stream = Stream(pieces(text, match.start(), end))
             macros.define(stream)
-            position = stream.take().at if stream else min(reach, position + _DEFINITION_LENGTH)
+            position = stream.take().at if stream else end
         elif kind == "quoted":
             yield _Span(*match.span(kind), False)
         elif match[0] == "$":
@@ -207,21 +211,32 @@ def _scan(page: Page, macros: Macros, position: int, stop: int, reach: int) -> I
                 yield _Span(*inline.span(), False)
                 position = inline.end() + 1
         elif kind == "command" and _wraps_maths(macros, match[0]):
-            stream = Stream(pieces(text, position, min(reach, position + _DEFINITION_LENGTH)))
+            end = _end_of_arguments(text, position, reach)
+            stream = Stream(pieces(text, position, end))
             for _ in range(macros.known[match[0]].arguments):
                 stream.argument()
-            position = stream.take().at if stream else min(reach, position + _DEFINITION_LENGTH)
+            position = stream.take().at if stream else end
             yield _Span(match.start(), position, True)
         elif closer := _closer(match, macros):
             displayed = match[0][-1] != "(" and match["environment"] != "math"
-            end = None if closer in unclosed else _find(text, closer, position, reach)
-            if end:
+            found = None if closer in unclosed else _find(text, closer, position, reach)
+            if found:
                 whole = kind == "environment"
-                yield _Span(match.start() if whole else position, end.start(), displayed)
-                position = end.end()
+                yield _Span(match.start() if whole else position, found.start(), displayed)
+                position = found.end()
             elif displayed and closer not in unclosed:
                 yield _Span(match.start(), match.start(), True, f"{match[0]} is never closed")
-            unclosed |= set() if end else {closer}
+            unclosed |= set() if found else {closer}
+
+
+def _end_of_arguments(text: str, start: int, stop: int) -> int:
+    """Return a place by which a command's arguments have surely ended."""
+    depth = 0
+    for mark in _BRACES.finditer(text, start, stop):
+        depth += (mark[0] == "{") - (mark[0] == "}")
+        if depth <= 0 and mark.lastgroup:
+            return mark.end()
+    return stop
 
 
 def _find(text: str, closer: str, start: int, stop: int) -> re.Match[str] | None:

@@ -59,6 +59,14 @@ def excuse(claim: Claim, outcome: Outcome, displayed: bool, at_mode: bool) -> st
         and _has_only_results(link.right)
     ):
         return "It gives the posterior's symbols to another distribution. Map them with --symbol."
+    if (
+        meaning
+        and (other := lone_meaning(link.right))
+        and other.parts
+        and not meaning.parts
+        and other.needs == meaning.needs
+    ):
+        return "It takes the posterior as a new prior, which is a change of name and not a claim."
     if link.has_zero_side and link.uses.differentiates:
         return "It sets a derivative to zero, at a point that is none of this model's optima."
     if claim.right == Numeral("1") and link.right == ONE and isinstance(link.left, Over):

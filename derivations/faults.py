@@ -3,9 +3,9 @@
 from bayescheck.problems.errors import BayescheckError
 
 CHARACTERS = 5_000_000  # of text in a file, not counting a notebook's outputs
-STEPS = 20_000
+STEPS = 10_000
 TOKENS = 200_000  # that macros may add to one equation
-ALL_TOKENS = 3_000_000  # in all the equations, macros expanded
+ALL_TOKENS = 1_000_000  # in all the equations, macros expanded
 SIDE_TOKENS = 4_000
 NESTING = 40
 READINGS = 48

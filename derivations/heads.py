@@ -6,7 +6,7 @@ from typing import Literal
 
 from bayescheck.derivations.choices import Choices
 from bayescheck.derivations.distributions import DISTRIBUTIONS
-from bayescheck.derivations.glossary import INDEX_LETTERS, Glossary, Written, index_letters, written
+from bayescheck.derivations.glossary import Glossary, Written, index_letters, written
 from bayescheck.derivations.meanings import Meaning
 from bayescheck.derivations.reading import Reader
 from bayescheck.derivations.syntax import Group, Syntax, Terms, items_of, label, names
@@ -42,10 +42,6 @@ class Head:
     @property
     def power(self) -> str:
         return "".join(map(label, self.symbol.powers))
-
-    @property
-    def is_index(self) -> bool:
-        return self.symbol.key in INDEX_LETTERS and self.arguments is None
 
     @property
     def text(self) -> str:
@@ -123,7 +119,10 @@ def parameters(found: Head, reader: Reader) -> tuple[Parameter, ...]:
         symbol = written(node)
         assert symbol is not None
         meanings = [m for m in reader.glossary.meanings(symbol.key, symbol.bold) if not m.guess]
-        if variable := reader.variable_named(node):
+        variable = reader.variable_named(node)
+        if variable and variable.definable and not variable.guess:  # z, which may be anything
+            result.append(Parameter("local", symbol.text))
+        elif variable:
             result.append(Parameter("variable", variable.role))
         elif meanings or reader.glossary.defined(symbol.key, symbol.bold) or symbol.sub:
             result.append(Parameter("label", meanings[0].key if meanings else symbol.text))

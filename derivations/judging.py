@@ -7,7 +7,7 @@ from bayescheck.comparisons.record import StepVerdict
 from bayescheck.derivations.algebra import Shapes
 from bayescheck.derivations.comparing import Comparison, Link, Stated, Trial, compare
 from bayescheck.derivations.counterexamples import counterexample
-from bayescheck.derivations.faults import Misfit, Undefined, Unreadable
+from bayescheck.derivations.faults import Misfit, PastLimit, Undefined, Unreadable
 from bayescheck.derivations.tree import Known
 from bayescheck.derivations.trials import Trials
 
@@ -108,6 +108,8 @@ def _tried(link: Link, trials: Sequence[Trial], stated: Stated) -> Outcome:
             continue
         except Misfit as fault:
             return Outcome("wrong", misfit_message(fault, trial), link)
+        except PastLimit:
+            raise  # No other reading would be less work.
         except Unreadable as fault:
             return unread(fault, link)
         if not seen.holds:

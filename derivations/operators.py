@@ -97,7 +97,8 @@ def _is_exponential(node: Expr) -> bool:
         case Call(body) | Over(body=body):
             return _is_exponential(body)
         case Defined(definition):
-            return _is_exponential(definition.body)
+            uses = definition.uses
+            return uses.exponentiates or any(m.kind == "density" for m in uses.meanings)
         case Product(factors):
             return any(map(_is_exponential, factors))
     return isinstance(node, Known) and node.meaning.kind == "density"

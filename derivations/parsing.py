@@ -115,8 +115,9 @@ class _Builder(lark.Transformer[Any, Any]):
     def superscript(self, base: Syntax, above: Group) -> Scripted:
         if isinstance(base, Group) and len(base.items) == 1 and label(above) in ("new", "old"):
             base = base.items[0] if word(base.items[0]) else base  # (σ²)^{new}
-        item = scripted(_lone(base))
-        return Scripted(item.base, item.sub, (*item.sups, _unbraced(above)))
+        item, sup = scripted(_lone(base)), _unbraced(above)
+        sups = items_of(sup) if label(sup) in ("*T", "*2") else (sup,)
+        return Scripted(item.base, item.sub, item.sups + sups)
 
     def factorial(self, base: Syntax, _: lark.Token) -> Group:
         return Group("!", (base,))

@@ -219,7 +219,7 @@ class Reader(SymbolReader):
 
     def _exponential(self, node: Syntax) -> Expr:
         before, self.in_exponent = self.in_exponent, True
-        value = apply("exp", self.read(node))
+        value, self.uses.exponentiates = apply("exp", self.read(node)), True
         self.in_exponent = before
         return value
 

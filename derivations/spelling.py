@@ -200,10 +200,9 @@ class _Speller:
             stream.skip("*")
             bar = [Piece(words.FENCES[text], piece.at)]
             self.braced(bar + _operand(stream) + bar, piece, bold)
-        elif (
-            text.startswith(("\\begin{", "\\end{"))
-            and text[text.find("{") + 1 : -1] in words.MATRICES
-        ):
+        elif text.startswith(("\\begin{", "\\end{")):
+            if text[text.find("{") + 1 : -1] not in words.MATRICES:
+                self.emit("UNKNOWN", text, piece)
             self.emit("LMAT" if text[1] == "b" else "RMAT", text, piece)
         else:
             self.emit("UNKNOWN", text, piece)
@@ -211,6 +210,8 @@ class _Speller:
     def decorate(self, piece: Piece, items: list[Piece], bold: bool, script: bool) -> None:
         """Give the first letter an accent or another alphabet, which makes it another symbol."""
         start = len(self.out)
+        if piece.text in ("\\mathbb", "\\mathds") and joined(items) == "1":
+            items = [Piece("I", piece.at)]
         self.spell(items, bold, script)
         made = [i for i in range(start, len(self.out)) if self.out[i].kind != "LB"]
         first = self.out[made[0]] if made else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from bayescheck.derivations import spelling
 from bayescheck.derivations.documents import Block
-from bayescheck.derivations.faults import Unreadable
+from bayescheck.derivations.faults import SIDE_TOKENS, Unreadable
 from bayescheck.derivations.macros import Piece, joined
 from bayescheck.derivations.spelling import Token
 from bayescheck.derivations.tidying import tidy
@@ -190,9 +190,9 @@ def _extend(chain: Chain, part: _Part, block: Block, items: list[Piece]) -> None
         if side.tokens and added and side.tokens[-1][:2] == added[0][:2] and added[0].text in "+·":
             added = added[1:]  # an operator that is repeated after a line break
         side.tokens += added
-        side.latex = (
-            f"{side.latex} {_quoted(items[start : sign.piece if sign else part.end])}".strip()
-        )
+        if len(side.tokens) <= SIDE_TOKENS:
+            written = _quoted(items[start : sign.piece if sign else part.end])
+            side.latex = f"{side.latex} {written}".strip()
         if sign is None:
             return
         if chain.relations and not side.tokens:  # likewise a relation

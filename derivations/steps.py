@@ -26,7 +26,17 @@ from bayescheck.derivations.printing import show
 from bayescheck.derivations.reading import Reader
 from bayescheck.derivations.sums import loose_indices
 from bayescheck.derivations.syntax import Syntax, names
-from bayescheck.derivations.tree import Apply, Call, Defined, Definition, Expr, Local, Sum, Uses
+from bayescheck.derivations.tree import (
+    Apply,
+    Call,
+    Defined,
+    Definition,
+    Expr,
+    Known,
+    Local,
+    Sum,
+    Uses,
+)
 
 _RANK = {"holds": 0, "defines": 0, "inherited": 1, "unread": 2, "wrong": 3}
 
@@ -54,7 +64,9 @@ def best(attempt: Callable[[Choices], Reading]) -> Reading:
     by_turns: dict[tuple[int, ...], Reading] = {}
     for choices, reading in _all_readings(attempt):
         held = by_turns.get(choices.strict)
-        if held is None or _rank(reading) < _rank(held):
+        # A reading with values to compare is not set aside for a later one that has none.
+        is_settled = held and held.outcome.seen and reading.outcome.verdict == "unread"
+        if held is None or (_rank(reading) < _rank(held) and not is_settled):
             by_turns[choices.strict] = reading
         if not choices.strict and _rank(reading) == 0:
             break
@@ -179,6 +191,8 @@ def _defining(link: Link, definition: Definition, judge: Judge) -> Outcome:
             )
         except Misfit as fault:
             return Outcome("wrong", misfit_message(fault, trial), link)
+        except PastLimit:
+            raise
         except (Undefined, Unreadable) as fault:
             reason = Unreadable(str(fault), fault.at)
     return unread(reason, link)
@@ -216,6 +230,10 @@ def described(reading: Reading, sign: str, trial: Trial) -> str:
         with suppress(Fault):
             if (shape := _shape(node, trial)) != "a number":
                 shapes.append(f"{text} is {shape}")
+    guesses = [
+        node for _, node in reading.symbols if isinstance(node, Known) and node.meaning.guess
+    ]
+    parts += [f"{show(node)} is taken to be {node.meaning.words}" for node in guesses]
     remark = f"it is {outcome.remark}" if reading.definition and outcome.remark else outcome.remark
     return "; ".join(
         filter(

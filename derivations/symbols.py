@@ -194,12 +194,10 @@ class SymbolReader(ABC):
             options = [definition, *(meaning for meaning in meanings if meaning.rival)]
         if not options:
             return None
-        if (
-            self.slot == "argument"
-            or "w" in self.letters
-            or any("w" in d.uses.variables for d in self._definitions_named())
-        ):
+        if "w" in self.letters or any("w" in d.uses.variables for d in self._definitions_named()):
             options = [o for o in options if not _stands_in_for_w(o, key)] or options
+        if self.slot in ("argument", "condition") and key == "x":
+            options = options[:1]
         chosen = self.choices.pick((key, bold, self.slot, indexed), options)
         if isinstance(chosen, Meaning):
             return self.known(chosen, text)

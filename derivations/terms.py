@@ -63,6 +63,8 @@ def _may_be_constant(reader: SymbolReader, item: Syntax) -> bool:
     name, node = word(item), scripted(item)
     if name not in _CONSTANTS or name in reader.bound or any(label(s) != "'" for s in node.sups):
         return False
+    if not reader.letters & {"w", "ln", "E"}:
+        return False
     if loose_indices(item) or reader.glossary.defined(label(item), False):
         return False
     return not reader.glossary.meanings(label(item), False) or reader.choices.pick(
@@ -76,7 +78,10 @@ def is_normaliser(reader: SymbolReader, items: Items) -> bool:
     if name not in _CONSTANTS or name in reader.bound or reader.glossary.defined(name, False):
         return False
     after = [word(item) for item in items[1:] if not is_name(item, "·")][:1]
-    return name == "Z" or (after in (["exp"], ["e"]) and not loose_indices(items[0]))
+    is_density = bool(reader.letters & {"p", "P", "exp", "e"})
+    return (name == "Z" and is_density) or (
+        after in (["exp"], ["e"]) and not loose_indices(items[0])
+    )
 
 
 def constant(reader: SymbolReader, is_factor: bool) -> Expr:

@@ -9,11 +9,19 @@ from bayescheck.derivations.macros import Piece, Stream, joined
 def tidy(items: list[Piece]) -> list[Piece]:
     """Drop labels, tags, colours, boxes and the environments that only lay rows out."""
     stream, kept, arrays = Stream(items), list[Piece](), []
+    systems = 0
     while stream:
         piece = stream.take()
         text = piece.text
         name = text[text.find("{") + 1 : -1] if text.startswith(("\\begin{", "\\end{")) else ""
-        if name in words.LAYOUTS:
+        before = joined(kept[-6:]) if text.startswith("\\begin{") else ""
+        # A brace before a system of equations is a decoration. After a relation it lists cases.
+        is_system = not re.search(r"=\s*(\\left\\\{)?$", before)
+        if name == "cases" and (is_system if text[1] == "b" else systems):
+            systems += 1 if text[1] == "b" else -1
+        elif name in words.LAYOUTS:
+            if is_system and before.endswith("\\left\\{"):
+                del kept[next(p for p in range(-1, -7, -1) if kept[p].text == "\\left") :]
             if text[1] == "b" and name in words.LAYOUTS_WITH_COLUMNS:
                 stream.argument()
             if name == "array" and text[1] == "b":  # In brackets it is a matrix.

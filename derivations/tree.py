@@ -140,6 +140,7 @@ class Uses:
     up_to: Literal["", "term", "factor"] = ""  # the kind of unnamed constant in it
     differentiates: bool = False
     integrates: bool = False
+    exponentiates: bool = False  # it has exp or a distribution
 
     @property
     def variables(self) -> set[str]:
@@ -152,6 +153,7 @@ class Uses:
         self.up_to = self.up_to or other.up_to
         self.differentiates |= other.differentiates
         self.integrates |= other.integrates
+        self.exponentiates |= other.exponentiates
 
 
 @dataclass(frozen=True)

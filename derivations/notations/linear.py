@@ -43,6 +43,13 @@ CHAPTER_3 = [
 ONE_ALPHA = [
     ALPHA,
     likely(
+        "σ_w σ_0 σ_p",
+        "the prior's standard deviation, 1/√α",
+        lambda s: s.alpha**-0.5,
+        role=FIXED,
+        asks="alpha",
+    ),
+    likely(
         "λ",
         "the ridge coefficient α/β",
         lambda s: s.alpha / s.problem.beta,
@@ -150,6 +157,7 @@ CURVE_FIT = _notation(
             chosen=True,
         ),
         shared.RAW_INPUTS,
+        replace(shared.RAW_INPUTS, spellings="x", whole=True),
         shared.DESIGN_AS_X,
         *ONE_ALPHA,
         *_on_loan(CHAPTER_3),

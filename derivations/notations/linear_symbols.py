@@ -57,7 +57,7 @@ PRECISION = result(
 )
 
 COV = result(
-    "S_N S Σ Σ_N S_n Σ_n",
+    "S_N S Σ Σ_N S_n Σ_n Σ_post",
     "the posterior covariance",
     lambda s: s.posterior.cov,
     quantity="posterior_cov",
@@ -65,7 +65,7 @@ COV = result(
 )
 
 MEAN = result(
-    "m_N m μ μ_N m_n μ_n",
+    "m_N m μ μ_N m_n μ_n μ_post",
     "the posterior mean",
     lambda s: s.mean,
     role="w",
@@ -81,7 +81,7 @@ NEW_MEAN = result(
 )
 
 NEW_VARIANCE = result(
-    "s^2() σ^2() σ_N^2() σ_*^2 σ_N+1^2",
+    "s^2() σ^2() σ_N^2() σ_N^2 σ_*^2 σ_N+1^2",
     "the predictive variance, noise included",
     Linear.new_variance,
     needs=("x",),
@@ -134,7 +134,7 @@ COMMON = [
     result("S_N+1 Σ_N+1", "the covariance after one more row", Linear.next_cov, needs=("x",)),
     result("m_N+1 μ_N+1", "the mean after one more row", Linear.next_mean, needs=("x", "t*")),
     Meaning(
-        "E()",
+        "E() E",
         "the regularised error (3.79)",
         Linear.energy,
         needs=("w",),

@@ -129,7 +129,7 @@ WEIGHTED = [
     W,
     *SUPERVISED,
     free("x", "the variable of any Gaussian, in a step that has no w", "w"),
-    free("θ", "the weights", "w", definable=True, guess=True),
+    free("θ w\u0304", "the weights", "w", definable=True, guess=True),
     DESIGN,
     BASIS,
     Meaning(

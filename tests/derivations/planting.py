@@ -14,7 +14,8 @@ _DISPLAY = re.compile(r"\$\$.*?\$\$|\\begin\{(equation|align)\}.*?\\end\{\1\}", 
 _RELATION = re.compile(r"(?<!_\{[ni])=|\\propto")
 # A change within these leaves the value alone: conditions, ranges, a constant, a Hessian's point.
 _LABELS = re.compile(
-    r"\bp\([^)]*\)|_\{[^}]*\}|[+-] \\text\{const\}|\\mathrm\{d\}\\w|d\\mathbf w|\\mathcal N"
+    r"\bp\([^)]*\)|_\{[^}]*\}|[+-] \\text\{const\}|\\mathrm\{d\}\\w|d\\mathbf w"
+    r"|\\mathcal N|(?<=nabla\\nabla E)\(\\w\)"
 )
 _SLIPS = {
     "sign": [(r"(?<!\{)-(?= |\\|E)", "+"), (r"\+(?= )", "-")],

@@ -112,6 +112,12 @@ def test_macros_take_arguments_defaults_and_new_meanings():
             "holds holds",
         ),
         (r"A &=& \left(\alpha I \right. \\ && \left. + \beta\Phi^T\Phi\right)", "holds"),
+        (r"\begin{cases} A = S^{-1} \\ A = 2S^{-1} \end{cases}", "holds wrong"),
+        (
+            r"\left\{ \begin{aligned} A &= S^{-1} \\ A &= 2S^{-1} \end{aligned} \right.",
+            "holds wrong",
+        ),
+        (r"A = \begin{cases} S^{-1} & N > 0 \\ I & N = 0 \end{cases}", "unread"),
         (r"A &= S^{-1} & m &= \beta S\Phi^T t", "holds holds"),
         (r"$$A = S^{-1}$$ with $w$: $$+ w^T w = \|w\|^2$$", "holds holds"),
         (r"A = \alpha I \text{ plus } \beta\Phi^T\Phi", "unread"),
@@ -150,7 +156,7 @@ def test_a_step_past_a_limit_is_unread_and_says_which(latex, reason):
     [
         (r"\def\a{\a\a} $$ S = \a $$", r"latex:1: the macro \\a expands past the limit"),
         (r"\def\a#1{\a{#1#1}} $$ S = \a x $$", "expands past the limit"),
-        ("$$" + "I=" * (faults.STEPS + 1) + "I$$", "past the limit of 20,000"),
+        ("$$" + "I=" * (faults.STEPS + 1) + "I$$", "past the limit of 10,000"),
         ("Only words, and $x$.", "has no equations"),
         ("S = \alpha I", "raw string"),
     ],

@@ -32,6 +32,7 @@ def lines(*equations):
         ([rf"{PRECISION} \equiv Q", r"S = Q^{-1}"], "defines holds"),
         ([r"B = H^T H", r"S = B"], "unread unread"),
         ([r"v = (t_1, \dots, t_N)^T", r"\Phi^T v = \Phi^T t"], "defines holds"),
+        ([r"S^{-1} = Z + \beta\Phi^T\Phi", rf"m = {MEAN} + c"], "unread unread"),
         # Results.
         ([r"S^{-1} = \beta\Phi^T\Phi + I", f"m = {MEAN}"], "wrong inherited"),
         ([r"S^{-1} = \beta\Phi^T\Phi + I", f"m = 2{MEAN}"], "wrong wrong"),
