@@ -227,7 +227,7 @@ def _caveats(judgement: Judgement) -> list[str]:
         )
     probed = {check.problem for check in judgement.checks} - {DATA}
     if "m0" in model.probes.optional and probed and not any("m0" in name for name in probed):
-        notes.append("The probes' prior has zero mean. Ask for m0 and S0 to test a general one.")
+        notes.append("The probes' prior has zero mean. A formula in m0 and S0 gets a general one.")
     if sizes.get("K", 0) > MOST_SAMPLED_QUERIES:
         notes.append(f"NUTS sampled {MOST_SAMPLED_QUERIES} of the {sizes['K']:,} query points.")
     if unreached := [n for n in judgement.names if model.quantities[n].route == "analytic"]:

@@ -161,6 +161,9 @@ _SLIPS: dict[str, dict[str, Rule]] = {
         "this is the least-squares solution, which ignores the prior": (
             lambda Phi, t: np.linalg.pinv(Phi) @ t
         ),
+        "α and β are swapped, so the ridge penalty is β/α where it should be α/β": (
+            lambda Phi, t, A, beta: np.linalg.solve(beta * inverse(A) + Phi.T @ Phi, Phi.T @ t)
+        ),
         "this is ridge regression with λ = α, where λ should be α/β": (
             lambda Phi, t, A: np.linalg.solve(A + Phi.T @ Phi, Phi.T @ t)
         ),
