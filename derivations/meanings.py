@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, Literal
 
 import numpy as np
@@ -109,6 +109,11 @@ class Notation:
             (r",\ ".join(dict.fromkeys(_latex(key, m) for key in m.spellings.split())), _words(m))
             for m in (*self.meanings, *densities)
         ]
+
+
+given = partial(Meaning, role=FIXED)
+result = partial(Meaning, kind="result")
+density = partial(Meaning, kind="density")
 
 
 def free(spellings: str, words: str, variable: str, **options: Any) -> Meaning:

@@ -15,6 +15,7 @@ from bayescheck.derivations.meanings import Meaning, Notation
 from bayescheck.derivations.tree import Definition
 
 ENTRIES_PER_OPERATION = 2_000
+PROBE_MATRIX = 25  # entries, to allow for before any array of them is made
 
 
 @dataclass(eq=False)
@@ -79,7 +80,7 @@ class Scope:
 
     def deeper(self, length: int) -> "Scope":
         """Return the scope with one more batch axis, which comes first."""
-        self.budget.spend(self.batch * length)
+        self.budget.spend(self.batch * length * (PROBE_MATRIX if self.budget.on_probe else 1))
         return replace(self, depth=self.depth + 1, batch=self.batch * length)
 
     def along(self, values: NDArray[Any]) -> NDArray[Any]:

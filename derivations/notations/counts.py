@@ -9,12 +9,18 @@ import numpy as np
 from bayescheck.analytic import counts
 from bayescheck.derivations import distributions
 from bayescheck.derivations.algebra import make_room, matrix
-from bayescheck.derivations.meanings import DATA, FIXED, Meaning, Notation, Variable, free
+from bayescheck.derivations.meanings import (
+    DATA,
+    Meaning,
+    Notation,
+    Variable,
+    free,
+    given,
+    result,
+)
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.probes import Numbers
 
-given = partial(Meaning, role=FIXED)
-result = partial(Meaning, kind="result")
 density = partial(Meaning, kind="density", needs=("μ",))
 
 

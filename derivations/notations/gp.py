@@ -1,20 +1,16 @@
 """The notation of PRML 6.4.2."""
 
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 
 from bayescheck.analytic import gp
 from bayescheck.derivations.algebra import Point, matrix
 from bayescheck.derivations.distributions import normal
-from bayescheck.derivations.meanings import FIXED, Meaning, Notation, Variable, free
+from bayescheck.derivations.meanings import Notation, Variable, density, free, given, result
 from bayescheck.derivations.notations import regression as shared
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.problem import as_columns
-
-given = partial(Meaning, role=FIXED)
-result = partial(Meaning, kind="result")
-density = partial(Meaning, kind="density")
 
 
 class Process(shared.Solved):

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from bayescheck.derivations.meanings import FIXED, Meaning, Notation, Variable
+from bayescheck.derivations.meanings import FIXED, Meaning, Notation, Variable, result
 from bayescheck.derivations.notations import regression as shared
 from bayescheck.derivations.notations.linear_symbols import (
     ALPHA,
@@ -17,7 +17,6 @@ from bayescheck.derivations.notations.linear_symbols import (
     PRIOR_COV,
     PRIOR_MEAN,
     likely,
-    result,
     update,
 )
 from bayescheck.derivations.notations.linear_values import OPTIMA, Linear

@@ -9,14 +9,10 @@ import numpy as np
 from bayescheck.analytic import updates
 from bayescheck.derivations.algebra import matrix
 from bayescheck.derivations.distributions import normal
-from bayescheck.derivations.meanings import FIXED, Meaning
+from bayescheck.derivations.meanings import FIXED, Meaning, density, result
 from bayescheck.derivations.notations import regression as shared
 from bayescheck.derivations.notations.linear_values import Linear
 from bayescheck.problems.arrays import Array
-
-result = partial(Meaning, kind="result")
-
-density = partial(Meaning, kind="density")
 
 likely = partial(Meaning, definable=True, guess=True)
 

@@ -53,9 +53,10 @@ class Linear(Solved):
 
     @property
     def beta_ml(self) -> float:
-        if self.rows <= len(self.least_squares):
+        misfit = self.misfit(matrix(self.least_squares)).item()
+        if misfit <= 1e-18 * (self.problem.t @ self.problem.t):
             raise Undefined("the fit is exact, so the likelihood has no maximum in β")
-        return self.rows / self.misfit(matrix(self.least_squares)).item()
+        return self.rows / misfit
 
     @cached_property
     def marginal_cov(self) -> Array:

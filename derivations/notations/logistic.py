@@ -1,7 +1,7 @@
 """The notations of PRML 4.5 (`logistic`) and 7.2.3 (`rvm-classifier`)."""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,17 @@ from bayescheck.analytic.gaussian import Gaussian
 from bayescheck.derivations.algebra import Point, make_room, matrix
 from bayescheck.derivations.distributions import normal
 from bayescheck.derivations.functions import sigmoid
-from bayescheck.derivations.meanings import FIXED, Meaning, Notation, Optimum, Variable
+from bayescheck.derivations.meanings import (
+    Meaning,
+    Notation,
+    Optimum,
+    Variable,
+    density,
+    given,
+    result,
+)
 from bayescheck.derivations.notations import regression as shared
 from bayescheck.problems.arrays import Array
-
-given = partial(Meaning, role=FIXED)
-result = partial(Meaning, kind="result")
-density = partial(Meaning, kind="density")
 
 
 class Laplace(shared.Solved):

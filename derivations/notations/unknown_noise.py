@@ -1,7 +1,7 @@
 """The notation of PRML exercises 3.12, 3.13 and 3.23, where β is a free variable."""
 
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -10,14 +10,18 @@ from bayescheck.analytic import unknown_noise as closed
 from bayescheck.derivations import distributions
 from bayescheck.derivations.algebra import Identity, Point, matrix
 from bayescheck.derivations.distributions import normal, student
-from bayescheck.derivations.meanings import FIXED, Meaning, Notation, Variable, free
+from bayescheck.derivations.meanings import (
+    Meaning,
+    Notation,
+    Variable,
+    density,
+    free,
+    given,
+    result,
+)
 from bayescheck.derivations.notations import regression as shared
 from bayescheck.problems.arrays import Array
 from bayescheck.problems.probes import Numbers
-
-given = partial(Meaning, role=FIXED)
-result = partial(Meaning, kind="result")
-density = partial(Meaning, kind="density")
 
 
 class UnknownNoise(shared.Solved):

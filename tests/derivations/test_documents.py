@@ -137,6 +137,7 @@ def test_chains_run_over_rows_and_displays(latex, expected):
         ("S = " + "{" * 5000 + "A" + "}" * 5000, "limit of 40 levels"),
         ("S = A" + "^T" * 900, "nested too deeply"),
         ("S = " + "A + " * 3000 + "A", "limit of 4,000 tokens"),
+        ("1 = " + r"\nabla " * 30 + "p(w)", "operations"),
         ("S = A^{1000000}", "limit of 64"),
         (r"\alpha\beta = 9^{9^{9^9}}", "too large"),
         (r"\alpha\beta = \sum_{n=1}^{10^{12}} n", "limit of 10,000 terms"),

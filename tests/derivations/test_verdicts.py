@@ -58,6 +58,7 @@ def lines(*equations):
         ([r"\alpha = \beta + const"], "unread"),
         ([r"\int \exp(w^T w) dw = 1"], "wrong"),
         ([r"\int \exp(-(w^T w)^2) dw = 1"], "unread"),
+        ([r"\beta_{ML} = 2\beta"], "wrong"),
         # What is true only at an optimum.
         (
             [r"\nabla \ln p(w|t) = 0", r"S^{-1} w = \beta\Phi^T t", f"w = {MEAN}"],
