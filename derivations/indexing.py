@@ -181,7 +181,8 @@ def _reduced(node: Over, scope: Scope, index: Index, evaluate: Evaluate) -> Valu
         return Identity(spread(value.scale).sum(axis=0))
     terms = array(value)
     if node.skipped:
-        is_skipped = index.numbers[..., None, None] == array(evaluate(node.skipped, scope))
+        skipped = algebra.number(evaluate(node.skipped, scope), "the index that is left out")
+        is_skipped = index.numbers[..., None, None] == skipped
         terms = np.where(is_skipped, float(node.kind == "prod"), terms)
     if node.kind == "sum":
         return np.asarray(spread(terms).sum(axis=0))

@@ -59,6 +59,7 @@ def lines(*equations):
         ([r"\int \exp(w^T w) dw = 1"], "wrong"),
         ([r"\int \exp(-(w^T w)^2) dw = 1"], "unread"),
         ([r"\beta_{ML} = 2\beta"], "wrong"),
+        ([r"C = \sum_{j \neq S} \phi_j \phi_j^T"], "unread"),
         # What is true only at an optimum.
         (
             [r"\nabla \ln p(w|t) = 0", r"S^{-1} w = \beta\Phi^T t", f"w = {MEAN}"],
