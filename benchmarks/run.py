@@ -20,6 +20,7 @@ NAMES = (
     "digits",
     "mutants",
     "derivations",
+    "fuzz",
     "learning",
     "calibration",
     "paths",

@@ -98,13 +98,20 @@ def _updates(
     ]  # fmt: skip
 
 
-ONE_ALPHA = _updates(
-    "()",
-    gamma=(r"\gamma = \sum_i \frac{\lambda_i}{\alpha + \lambda_i}", "3.91"),
-    alpha=(r"\alpha = \frac{\gamma}{\mathbf{m}^T \mathbf{m}}", "3.92"),
-    beta="3.95",
-    em_alpha=(r"\alpha = \frac{M}{\mathbf{m}^T \mathbf{m} + \mathrm{Tr}(S)}", "9.63"),
-)
+def one_alpha(weights: str) -> list[Quantity]:
+    """`weights` is their number, as the chapter writes it."""
+    return _updates(
+        "()",
+        gamma=(r"\gamma = \sum_i \frac{\lambda_i}{\alpha + \lambda_i}", "3.91"),
+        alpha=(r"\alpha = \frac{\gamma}{\mathbf{m}^T \mathbf{m}}", "3.92"),
+        beta="3.95",
+        em_alpha=(
+            r"\alpha = \frac{" + weights + r"}{\mathbf{m}^T \mathbf{m} + \mathrm{Tr}(S)}",
+            "9.63",
+        ),
+    )
+
+
 MANY_ALPHAS = [
     *_updates(
         "(M,)",

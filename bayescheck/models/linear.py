@@ -132,7 +132,7 @@ def _model(
 CURVE_FIT = _model(
     "curve-fit",
     CHAPTER_1,
-    coursework.ONE_ALPHA,
+    coursework.one_alpha("M + 1"),
     {name: meaning for name, meaning in INPUTS.items() if name != "M"},
     title="Bayesian polynomial curve fitting (PRML 1.2.6)",
     build=regression.curve_fit,
@@ -141,7 +141,7 @@ CURVE_FIT = _model(
 LINEAR = _model(
     "linear",
     CHAPTER_3,
-    coursework.ONE_ALPHA,
+    coursework.one_alpha("M"),
     INPUTS,
     title="Bayesian linear regression (PRML 3.3)",
     build=regression.linear,
