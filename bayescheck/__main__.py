@@ -1,3 +1,3 @@
-from bayescheck.cli import main
+from bayescheck.cli import run
 
-raise SystemExit(main())
+raise SystemExit(run())

@@ -22,7 +22,8 @@ from bayescheck.problems.errors import InputError
 from bayescheck.problems.problem import spread
 from bayescheck.result import Result
 
-QUERIES = 3
+FORMULA_QUERIES = 3
+NUTS_QUERIES = 1  # Each is one more dimension to sample, and all come from the same node.
 SAMPLER_ONLY = (
     "The model simulated its own data, so only the sampler was tested. "
     "Pass simulate= to test the model too."
@@ -73,8 +74,9 @@ def calibrate(
             raise InputError("simulate= is for a PyMC model. Built-in models have their own.")
         model, case = verification.resolve(subject)
         problem = verification.example(model) if case is None else case.problem
-        problem = problem.at_queries(spread(problem.sizes().get("K", 0), QUERIES))
         own, notes = verification.own_formulas(model, formulas, quantities)
+        queries = FORMULA_QUERIES if own else NUTS_QUERIES
+        problem = problem.at_queries(spread(problem.sizes().get("K", 0), queries))
         simulation = runner.ByNuts(model.generative, problem, settings.draws)
         if own:
             own, unused = _to_draw_from(Case(model, problem), own)

@@ -1,6 +1,8 @@
 """The command line's grammar and exit statuses. The work is in `commands`."""
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -35,6 +37,13 @@ class _Parser(argparse.ArgumentParser):
 
     def error(self, message: str) -> NoReturn:
         raise InputError(f"{message}. See `{self.prog} --help`.")
+
+
+def run() -> int:
+    """The command's own process, where collecting garbage would take a quarter of a short run."""
+    gc.set_threshold(200_000)  # Importing PyMC makes many objects, and frees none.
+    atexit.register(gc.freeze)
+    return main()
 
 
 def main(arguments: Sequence[str] | None = None) -> int:

@@ -16,7 +16,7 @@ from bayescheck.problems.arrays import Array
 from bayescheck.problems.errors import BayescheckError, InputError
 
 # A fit that diverges or mixes slowly is run again: longer, by this factor, and with more care.
-ATTEMPTS = ((1, nuts.Tuning(30, 0.7)), (3, nuts.Tuning(200, 0.95)), (10, nuts.Tuning(500, 0.99)))
+ATTEMPTS = ((1, nuts.Tuning(25, 0.6)), (3, nuts.Tuning(200, 0.95)), (10, nuts.Tuning(500, 0.99)))
 
 
 class FailedFit(BayescheckError):

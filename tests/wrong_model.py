@@ -11,7 +11,7 @@ def model(**data):
     with pm.Model() as built:
         given = {name: pm.Data(name, value) for name, value in data.items()}
         w = pm.Normal("w", mu=given["m0"], tau=given["alpha"])
-        pm.Normal("t", mu=given["Phi"] @ w, sigma=given["beta"], observed=given["targets"])
+        pm.Normal("t", mu=given["columns"].T @ w, sigma=given["beta"], observed=given["targets"])
         pm.Normal("t_new", mu=given["Phi_new"] @ w, sigma=given["beta"])
     return built
 
