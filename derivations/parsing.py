@@ -117,6 +117,9 @@ class _Builder(lark.Transformer[Any, Any]):
             base = base.items[0] if word(base.items[0]) else base  # (σ²)^{new}
         item, sup = scripted(_lone(base)), _unbraced(above)
         sups = items_of(sup) if label(sup) in ("*T", "*2") else (sup,)
+        # Not left to Python's recursion limit, which importing PyMC raises.
+        if len(item.sups) >= faults.NESTING:
+            raise PastLimit(f"it is nested past the limit of {faults.NESTING} levels")
         return Scripted(item.base, item.sub, item.sups + sups)
 
     def factorial(self, base: Syntax, _: lark.Token) -> Group:

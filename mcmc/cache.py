@@ -6,6 +6,7 @@ import getpass
 import hashlib
 import os
 import tempfile
+import time
 from collections.abc import Iterable
 from importlib import metadata, util
 from pathlib import Path
@@ -76,7 +77,8 @@ def read(name: str) -> Reference | None:
     if stored[:DIGEST_BYTES] != _checksum(name, body):
         return None
     with contextlib.suppress(OSError):
-        os.utime(path)  # The least recently used go first.
+        # The least recently used go first. The file system's own "now" ticks too coarsely.
+        os.utime(path, ns=(time.time_ns(),) * 2)
     return _DECODER.decode(body)
 
 

@@ -135,7 +135,7 @@ def test_chains_run_over_rows_and_displays(latex, expected):
     [
         ("S = " + "(" * 500 + "A" + ")" * 500, "limit of 40 levels"),
         ("S = " + "{" * 5000 + "A" + "}" * 5000, "limit of 40 levels"),
-        ("S = A" + "^T" * 900, "nested too deeply"),
+        ("S = A" + "^T" * 900, "limit of 40 levels"),
         ("S = " + "A + " * 3000 + "A", "limit of 4,000 tokens"),
         ("1 = " + r"\nabla " * 30 + "p(w)", "operations"),
         ("S = A^{1000000}", "limit of 64"),
