@@ -88,7 +88,7 @@ def of_covariance(node: Node, claimed: Array, slack: Array) -> list[Scores]:
             radius,
             variance=np.mean(axes.series.variance[:size], keepdims=True),
             ess_variance=radius.ess_mean,
-            variance_error=np.sqrt(radius.variance / radius.ess_mean) / radius.mean,
+            variance_error=np.sqrt(radius.variance / radius.ess_mean) / (radius.mean + 1e-300),
         )
         pooled = (np.mean(values[:size], keepdims=True) for values in (along, blur))
         scores.append(variance_scores((), average, *pooled))
